@@ -1,0 +1,21 @@
+// Writes the IR as text that Parser.h reads back without loss.
+
+#ifndef SJ_IR_PRINTER_H
+#define SJ_IR_PRINTER_H
+
+#include "ir/Policy.h"
+
+namespace sj {
+
+enum class Origins { Print, Omit };
+
+void printPolicy(const AnyPolicy &policy, llvm::raw_ostream &out,
+                 Origins origins = Origins::Print);
+
+/// One rule a line.
+void printRules(const Rules<PathTemplate> &rules, llvm::raw_ostream &out,
+                Origins origins);
+
+} // namespace sj
+
+#endif

@@ -1,0 +1,36 @@
+// Runs passes by name or all in order, and verifies the IR after each.
+
+#ifndef SJ_PASSES_PIPELINE_H
+#define SJ_PASSES_PIPELINE_H
+
+#include "passes/Passes.h"
+
+namespace sj {
+
+struct PassInfo {
+  llvm::StringLiteral name;
+  llvm::StringLiteral summary;
+  /// Nothing, and an error, if the policy is not at the stage that it takes.
+  std::optional<AnyPolicy> (*run)(AnyPolicy, PassContext &);
+};
+
+/// In pipeline order.
+llvm::ArrayRef<PassInfo> allPasses();
+
+/// Nothing if an error was reported.
+std::optional<AnyPolicy> runPasses(llvm::ArrayRef<PassInfo> passes,
+                                   AnyPolicy policy, PassContext &context);
+std::optional<CanonicalPolicy> lower(TemplatePolicy policy,
+                                     PassContext &context);
+
+/// The context of this process: its environment, its state folder and the
+/// programs beside it. An empty `workspace` is the current folder, and an empty
+/// `home` is $HOME. Nothing, and an error, if a folder cannot be used.
+std::optional<PassContext> makeContext(Diagnostics &diagnostics,
+                                       llvm::StringRef skill,
+                                       llvm::StringRef workspace,
+                                       llvm::StringRef home);
+
+} // namespace sj
+
+#endif

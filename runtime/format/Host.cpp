@@ -1,0 +1,1 @@
+#include "runtime/format/Host.h"

@@ -1,0 +1,6 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_subdirectory(unit)
+add_subdirectory(lit)
+add_subdirectory(e2e)
