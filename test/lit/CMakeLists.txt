@@ -1,0 +1,14 @@
+find_program(SJ_LIT NAMES lit.py lit
+  HINTS ${LLVM_TOOLS_BINARY_DIR}/../build/utils/lit REQUIRED)
+find_program(SJ_FILECHECK FileCheck
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_TOOLS_BINARY_DIR}/../libexec/llvm REQUIRED)
+find_program(SJ_LIT_PYTHON python3 HINTS /usr/bin REQUIRED)
+get_filename_component(SJ_FILECHECK_DIR ${SJ_FILECHECK} REALPATH)
+get_filename_component(SJ_FILECHECK_DIR ${SJ_FILECHECK_DIR} DIRECTORY)
+
+configure_file(lit-run.py.in ${PROJECT_BINARY_DIR}/test/bin/lit @ONLY
+  FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+    GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+add_test(NAME lit
+  COMMAND ${PROJECT_BINARY_DIR}/test/bin/lit -sv ${CMAKE_CURRENT_SOURCE_DIR})
