@@ -31,7 +31,7 @@ struct Allowlist {
 
   /// `host` is normalised. With no port, any port will do. `*` matches every
   /// name but "localhost", and public addresses. "localhost", 127.0.0.1 and ::1
-  /// stand for each other.
+  /// stand for each other. `*` is the answer only if no other entry matches.
   const AllowedHost *find(std::string_view host,
                           std::optional<uint16_t> port) const;
   bool operator==(const Allowlist &) const = default;

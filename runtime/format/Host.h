@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sj::rt {
 
@@ -33,6 +34,9 @@ std::optional<std::string> normalizeHost(std::string_view text);
 /// HOST:PORT, with brackets around IPv6.
 std::string joinHostPort(std::string_view host, uint16_t port);
 
+/// "localhost", 127.0.0.1 or ::1. `host` is normalised.
+bool isLocalhost(std::string_view host);
+
 enum class AddressClass {
   Public, ///< Documentation ranges too.
   Loopback,
@@ -42,6 +46,10 @@ enum class AddressClass {
   Metadata,
   Reserved, ///< Unspecified, multicast, broadcast, benchmarking and the like.
 };
+
+/// The IPv4 addresses to which a translator or tunnel (NAT64, 6to4, Teredo,
+/// ISATAP) would take packets for an IPv6 address.
+std::vector<Address> carriedAddresses(const Address &address);
 
 /// Sees through the IPv6 forms that carry an IPv4 address.
 AddressClass classify(const Address &address);
