@@ -4,10 +4,9 @@
 #ifndef SJ_RUNTIME_FORMAT_AUTOMATON_H
 #define SJ_RUNTIME_FORMAT_AUTOMATON_H
 
-#include <cstdint>
-#include <string>
+#include "runtime/format/AutomatonLayout.h"
+
 #include <string_view>
-#include <vector>
 
 namespace sj::rt {
 
@@ -44,6 +43,12 @@ public:
   /// Whether a refusal here is a harmless probe of `program`, a file name.
   bool isQuiet(const PathState &state, FileOp op,
                std::string_view program) const;
+
+  /// What a refusal of `op` says when nothing grants it.
+  std::string_view defaultReason(FileOp op) const;
+
+private:
+  layout::Tables tables;
 };
 
 } // namespace sj::rt

@@ -12,6 +12,12 @@ namespace sj::rt {
 
 inline constexpr unsigned policyFormatVersion = 1;
 
+/// The most bytes that the file `name` of a policy folder may hold. policy.json
+/// is parsed before any digest can vouch for it, so it gets less.
+constexpr size_t maxPolicyFileSize(std::string_view name) {
+  return size_t{name == "policy.json" ? 4U : 64U} << 20;
+}
+
 /// One step in building the jail's root. Steps are sorted by path, so a folder
 /// comes before what lies in it.
 struct MountStep {
@@ -57,6 +63,9 @@ struct LandlockRule {
   bool exec = false;
   /// The path is the jail's own, and can be opened only from within.
   bool inside = false;
+  /// Programs are made here while the jail runs. If the path does not exist
+  /// yet, the rule goes on its nearest ancestor that does.
+  bool built = false;
   bool operator==(const LandlockRule &) const = default;
 };
 
@@ -99,6 +108,9 @@ struct CompiledPolicy : PolicyParts {
   /// Of policy.json, and so of everything.
   std::string digest;
 };
+
+/// In lower-case hexadecimal.
+std::string sha256(std::string_view bytes);
 
 /// The folder's files, by name.
 std::map<std::string, std::string> serialize(const PolicyParts &parts);

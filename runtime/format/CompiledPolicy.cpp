@@ -1,0 +1,225 @@
+// Reads a policy folder, and refuses one that is not exactly as sjc wrote it.
+
+#include "runtime/format/CompiledPolicyLayout.h"
+#include "runtime/support/Failure.h"
+#include "runtime/support/Fd.h"
+#include "runtime/support/Text.h"
+
+#include <fcntl.h>
+#include <nlohmann/json.hpp>
+#include <sodium.h>
+#include <sys/stat.h>
+
+namespace sj::rt {
+
+using Json = nlohmann::json;
+
+static constexpr char recompile[] = "compile the skill again with sjc";
+
+std::string sha256(std::string_view bytes) {
+  unsigned char digest[crypto_hash_sha256_BYTES];
+  crypto_hash_sha256(digest,
+                     reinterpret_cast<const unsigned char *>(bytes.data()),
+                     bytes.size());
+  char hex[2 * sizeof digest + 1];
+  return sodium_bin2hex(hex, sizeof hex, digest, sizeof digest);
+}
+
+/// loadPolicy puts the file's name before `fault`.
+static void require(bool holds, std::string_view fault,
+                    std::string_view subject = {}) {
+  if (holds)
+    return;
+  std::string cause(fault);
+  if (!subject.empty())
+    cause += " '" + harmless(subject) + "'";
+  throw Failure{cause, recompile};
+}
+
+static std::string readPart(const Fd &folder, const char *name) {
+  struct stat status;
+  check(fstatat(folder.get(), name, &status, 0), "read it", {}, recompile);
+  require(S_ISREG(status.st_mode), "it is not a regular file");
+  require(status.st_size > 0, "it is empty");
+  size_t limit = maxPolicyFileSize(name);
+  if (static_cast<size_t>(status.st_size) > limit)
+    require(false, "it is larger than " + std::to_string(limit >> 20) + " MiB");
+  std::optional<std::string> bytes = readFile(folder.get(), name, limit);
+  if (!bytes)
+    failWithErrno("read it", {}, recompile);
+  return std::move(*bytes);
+}
+
+/// Checks the version before anything else, as a later one may change the rest.
+static Json parseVersioned(std::string_view text) {
+  Json document = Json::parse(text, nullptr, /*allow_exceptions=*/false);
+  require(document.is_object(), "it is not a whole JSON object");
+  const Json &version = document["version"];
+  require(version.is_number_unsigned() && version != 0, "it has no version");
+  if (version > policyFormatVersion)
+    throw Failure{"its format, version " + version.dump() +
+                      ", is newer than this sj-exec",
+                  "update sj-exec, or compile the skill again with the sjc "
+                  "that came with it"};
+  return document;
+}
+
+static void requireKeys(const Json &object,
+                        std::initializer_list<std::string_view> keys) {
+  require(object.is_object(), "an object was expected");
+  for (const auto &item : object.items())
+    require(std::ranges::count(keys, item.key()), "unknown key", item.key());
+  for (std::string_view key : keys)
+    require(object.contains(key), "missing key", key);
+}
+
+static const Json::array_t &asList(const Json &value, size_t least = 0,
+                                   size_t most = SIZE_MAX) {
+  require(value.is_array(), "a list was expected");
+  require(value.size() >= least && value.size() <= most,
+          "a list has the wrong length");
+  return value.get_ref<const Json::array_t &>();
+}
+
+/// What is not UTF-8 is stored as a list of bytes.
+static std::string asBytes(const Json &value) {
+  if (value.is_string())
+    return value;
+  require(value.is_array(), "a string was expected");
+  std::string bytes;
+  for (const Json &byte : value) {
+    require(byte.is_number_unsigned() && byte <= 255, "a byte was expected");
+    bytes += byte.get<char>();
+  }
+  return bytes;
+}
+
+static std::string asText(const Json &value) {
+  std::string text = asBytes(value);
+  require(text.find('\0') == text.npos, "a string holds a NUL");
+  return text;
+}
+
+static std::string asPath(const Json &value) {
+  std::string path = asText(value);
+  bool normal = path.starts_with('/') && !path.ends_with('/') &&
+                !path.ends_with("/.") && !path.ends_with("/..");
+  for (std::string_view odd : {"//", "/./", "/../"})
+    normal = normal && path.find(odd) == path.npos;
+  require(normal || path == "/", "not an absolute, normal path:", path);
+  return path;
+}
+
+static PolicyHeader parseHeader(const Json &document) {
+  PolicyHeader header{asText(document["skill"]), asText(document["arch"])};
+  require(header.arch == "x86_64" || header.arch == "aarch64",
+          "unknown architecture", header.arch);
+  if (document["home"] != "")
+    header.home = asPath(document["home"]);
+  for (const Json &name : asList(document["passEnv"]))
+    header.passEnv.push_back(asText(name));
+  for (const Json &entry : asList(document["setEnv"])) {
+    std::string text = asText(entry);
+    size_t equals = text.find('=');
+    require(equals != 0 && equals != text.npos, "not NAME=VALUE:", text);
+    header.setEnv[text.substr(0, equals)] = text.substr(equals + 1);
+  }
+  return header;
+}
+
+static MountStep parseStep(const Json::array_t &fields) {
+  using Kind = MountStep::Kind;
+  std::string name = asText(fields[0]);
+  bool writable = name == layout::writableBind;
+  auto found = std::ranges::find(layout::stepNames, writable ? "bind" : name);
+  require(found != layout::stepNames.end(), "unknown step", name);
+  auto kind = static_cast<Kind>(found - layout::stepNames.begin());
+  MountStep step{kind, asPath(fields[1]), {}, writable};
+  if (fields.size() == 2)
+    require(kind != Kind::Scratch && kind != Kind::Link, "no data for", name);
+  else if (kind == Kind::Bind || kind == Kind::Scratch)
+    step.data = asPath(fields[2]);
+  else if (kind == Kind::Link)
+    step.data = asText(fields[2]);
+  else if (kind == Kind::File)
+    step.data = asBytes(fields[2]);
+  else
+    require(false, "data was not expected for", name);
+  return step;
+}
+
+static MountPlan parseMounts(const Json &document) {
+  requireKeys(document, {"version", "steps", "realPaths"});
+  MountPlan plan;
+  for (const Json &step : asList(document["steps"]))
+    plan.steps.push_back(parseStep(asList(step, 2, 3)));
+  require(std::ranges::is_sorted(plan.steps, {}, &MountStep::path),
+          "the steps are out of order");
+  for (const Json &path : asList(document["realPaths"]))
+    plan.realPaths.push_back(asPath(path));
+  return plan;
+}
+
+static LandlockPlan parseLandlock(const Json &document) {
+  requireKeys(document, {"version", "rules", "exposesReads"});
+  require(document["exposesReads"].is_boolean(), "true or false was expected");
+  LandlockPlan plan{{}, document["exposesReads"]};
+  for (const Json &entry : asList(document["rules"])) {
+    std::string letters = asText(asList(entry, 2, 2)[0]);
+    LandlockRule rule{asPath(entry[1])};
+    for (auto [letter, member] : layout::landlockLetters)
+      rule.*member = std::erase(letters, letter);
+    require(letters.empty(), "unknown right", letters);
+    plan.rules.push_back(std::move(rule));
+  }
+  return plan;
+}
+
+CompiledPolicy loadPolicy(const std::string &folder) {
+  // Through one descriptor, since sjc may swap the folder meanwhile.
+  Fd opened(check(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                  "open the policy folder", folder,
+                  "compile the skill with 'sjc SKILL -o DIR', and give "
+                  "sj-exec DIR/policy"));
+  const char *name = "policy.json";
+  try {
+    std::string text = readPart(opened, name);
+    const Json document = parseVersioned(text);
+    CompiledPolicy policy;
+    size_t sealSize = layout::seal(std::string(64, '0')).size();
+    policy.digest = sha256(std::string_view(text).substr(
+        0, text.size() - std::min(sealSize, text.size())));
+    constexpr char altered[] = "it has changed since it was compiled";
+    require(text.ends_with(layout::seal(policy.digest)), altered);
+    requireKeys(document, {"version", "skill", "arch", "home", "passEnv",
+                           "setEnv", "files", "digest"});
+    policy.header = parseHeader(document);
+    const Json &digests = document["files"];
+    requireKeys(digests, {"mounts.json", "landlock.json", "proxy.json",
+                          "seccomp.bpf", "broker.bin"});
+
+    auto readChecked = [&](const char *next) {
+      name = next;
+      std::string bytes = readPart(opened, name);
+      require(digests[name] == sha256(bytes), altered);
+      return bytes;
+    };
+    policy.mounts = parseMounts(parseVersioned(readChecked("mounts.json")));
+    policy.landlock =
+        parseLandlock(parseVersioned(readChecked("landlock.json")));
+    policy.allowlist = parseAllowlist(readChecked("proxy.json"));
+    policy.seccomp = readChecked("seccomp.bpf");
+    require(policy.seccomp.size() % 8 == 0 && policy.seccomp.size() / 8 <= 4096,
+            "it is not a BPF program");
+    policy.automaton = readChecked("broker.bin");
+    policy.files = Automaton::parse(policy.automaton);
+    return policy;
+  } catch (Failure &failure) {
+    failure.cause = "cannot use '" + folder +
+                    (folder.ends_with('/') ? "" : "/") + name +
+                    "': " + failure.cause;
+    throw;
+  }
+}
+
+} // namespace sj::rt

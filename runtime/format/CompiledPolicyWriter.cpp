@@ -1,0 +1,85 @@
+// Writes the files of a policy folder. sj-exec does not link this.
+
+#include "runtime/format/CompiledPolicyLayout.h"
+#include "runtime/support/Text.h"
+
+#include <nlohmann/json.hpp>
+
+namespace sj::rt {
+
+using Json = nlohmann::json;
+
+/// A JSON string holds only UTF-8, and a path may hold any byte.
+static Json fromBytes(const std::string &bytes) {
+  for (std::string_view rest = bytes; !rest.empty();)
+    if (char32_t c = takeChar(rest); c >= 0xDC00 && c <= 0xDCFF)
+      return std::vector<uint8_t>(bytes.begin(), bytes.end());
+  return bytes;
+}
+
+static Json fromList(const std::vector<std::string> &strings) {
+  Json list = Json::array();
+  for (const std::string &bytes : strings)
+    list.push_back(fromBytes(bytes));
+  return list;
+}
+
+static std::string dumpVersioned(Json document) {
+  document["version"] = policyFormatVersion;
+  return document.dump();
+}
+
+static std::string serialize(const MountPlan &plan) {
+  Json steps = Json::array();
+  for (const MountStep &step : plan.steps) {
+    Json fields = Json::array(
+        {step.writable ? layout::writableBind
+                       : layout::stepNames[static_cast<size_t>(step.kind)],
+         fromBytes(step.path)});
+    if (!step.data.empty())
+      fields.push_back(fromBytes(step.data));
+    steps.push_back(std::move(fields));
+  }
+  return dumpVersioned(
+      {{"steps", std::move(steps)}, {"realPaths", fromList(plan.realPaths)}});
+}
+
+static std::string serialize(const LandlockPlan &plan) {
+  Json rules = Json::array();
+  for (const LandlockRule &rule : plan.rules) {
+    std::string letters;
+    for (auto [letter, member] : layout::landlockLetters)
+      if (rule.*member)
+        letters += letter;
+    rules.push_back(Json::array({letters, fromBytes(rule.path)}));
+  }
+  return dumpVersioned(
+      {{"rules", std::move(rules)}, {"exposesReads", plan.exposesReads}});
+}
+
+std::map<std::string, std::string> serialize(const PolicyParts &parts) {
+  std::map<std::string, std::string> files = {
+      {"mounts.json", serialize(parts.mounts) + '\n'},
+      {"landlock.json", serialize(parts.landlock) + '\n'},
+      {"proxy.json", serialize(parts.allowlist)},
+      {"seccomp.bpf", parts.seccomp},
+      {"broker.bin", parts.automaton}};
+  Json digests;
+  for (const auto &[name, bytes] : files)
+    digests[name] = sha256(bytes);
+  std::vector<std::string> setEnv;
+  for (const auto &[name, value] : parts.header.setEnv)
+    setEnv.push_back(name + '=' + value);
+
+  std::string text = dumpVersioned({{"skill", fromBytes(parts.header.skill)},
+                                    {"arch", parts.header.arch},
+                                    {"home", fromBytes(parts.header.home)},
+                                    {"passEnv", fromList(parts.header.passEnv)},
+                                    {"setEnv", fromList(setEnv)},
+                                    {"files", std::move(digests)}});
+  text.pop_back(); // The seal closes the object.
+  files["policy.json"] = text + layout::seal(sha256(text));
+  return files;
+}
+
+} // namespace sj::rt
