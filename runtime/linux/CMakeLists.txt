@@ -1,0 +1,1 @@
+sj_library(sjLandlock SOURCES Landlock.cpp PUBLIC sjSupport)
