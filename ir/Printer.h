@@ -16,6 +16,9 @@ void printPolicy(const AnyPolicy &policy, llvm::raw_ostream &out,
 void printRules(const Rules<PathTemplate> &rules, llvm::raw_ostream &out,
                 Origins origins);
 
+/// One rule with no origin and no line break, for a message.
+std::string toString(const FileRule<CanonicalPattern> &rule);
+
 } // namespace sj
 
 #endif

@@ -1,0 +1,4 @@
+add_library(sjTestGenerators STATIC Generators.cpp)
+sj_configure(sjTestGenerators)
+target_compile_options(sjTestGenerators PRIVATE -O0 -U_FORTIFY_SOURCE)
+target_link_libraries(sjTestGenerators PUBLIC sjIR rapidcheck)
