@@ -1,0 +1,22 @@
+// Reads a skill's folder into a policy of the template stage.
+
+#ifndef SJ_FRONTEND_FRONTEND_H
+#define SJ_FRONTEND_FRONTEND_H
+
+#include "ir/Policy.h"
+
+namespace sj {
+
+/// The policy that the skill in `folder` asks for or, unless it is empty, that
+/// the file `manifest` gives it. Locations name files by way of those two.
+///
+/// After an error in the manifest, the result holds the rules that were right,
+/// so that passes can report their errors too: it must not be enforced. Nothing
+/// if `folder` is not a skill.
+std::optional<TemplatePolicy> readSkill(llvm::StringRef folder,
+                                        llvm::StringRef manifest,
+                                        Diagnostics &diagnostics);
+
+} // namespace sj
+
+#endif
