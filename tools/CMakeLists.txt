@@ -1,3 +1,4 @@
+add_subdirectory(driver)
 add_subdirectory(sjc)
 add_subdirectory(sj-opt)
 add_subdirectory(sj-exec)

@@ -1,0 +1,1 @@
+sj_program(sjc SOURCES Main.cpp LINK sjDriver sjSupport)

@@ -1,0 +1,43 @@
+#include "tools/driver/Compile.h"
+
+#include "frontend/Frontend.h"
+#include "passes/Pipeline.h"
+#include "targets/Targets.h"
+#include "tools/driver/Output.h"
+
+namespace sj {
+
+std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
+                                          Diagnostics &diagnostics) {
+  std::optional<TemplatePolicy> asked =
+      readSkill(options.skill, options.manifest, diagnostics);
+  if (!asked)
+    return std::nullopt;
+  std::optional<PassContext> context =
+      makeContext(diagnostics, options.skill, options.workspace, options.home);
+  if (!context)
+    return std::nullopt;
+  if (!options.outputFolder.empty())
+    context->outputs =
+        planOutput(options.outputFolder, context->skill, diagnostics);
+
+  // The passes run after an error in the manifest too, for their own errors.
+  std::optional<CanonicalPolicy> policy = lower(std::move(*asked), *context);
+  if (diagnostics.hasErrors())
+    return std::nullopt;
+  return policy;
+}
+
+std::optional<Compilation> compileSkill(const CompileOptions &options,
+                                        Diagnostics &diagnostics) {
+  std::optional<CanonicalPolicy> policy = lowerSkill(options, diagnostics);
+  if (!policy)
+    return std::nullopt;
+  std::optional<FileSet> artifacts =
+      emitLinux(*policy, hostArch(), diagnostics);
+  if (!artifacts)
+    return std::nullopt;
+  return Compilation{std::move(*policy), std::move(*artifacts)};
+}
+
+} // namespace sj
