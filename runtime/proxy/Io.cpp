@@ -1,0 +1,153 @@
+// Moving bytes between sockets, and combining coroutines.
+
+#include "runtime/proxy/Io.h"
+#include "runtime/proxy/Platform.h"
+
+#include <asio.hpp>
+#include <asio/experimental/awaitable_operators.hpp>
+#include <thread>
+
+namespace sj::rt::proxy {
+namespace {
+
+using namespace asio::experimental::awaitable_operators;
+using asio::use_awaitable;
+
+/// The most that one direction of a connection holds for a slow reader.
+constexpr size_t spliceSize = size_t{512} * 1024, readSize = size_t{64} * 1024;
+
+/// Nothing if no byte is waiting, and empty at the end of the stream.
+std::optional<std::string> receiveNow(Socket &socket) {
+  static std::array<char, readSize> buffer;
+  std::error_code error;
+  size_t size = socket.read_some(asio::buffer(buffer), error);
+  if (error == asio::error::would_block)
+    return std::nullopt;
+  if (error && error != asio::error::eof)
+    throw std::system_error(error);
+  return std::string(buffer.data(), size);
+}
+
+/// Ends normally whatever happens, as `||` would wait on after an exception.
+Task<> capture(Task<> task, std::exception_ptr &failure) {
+  try {
+    co_await std::move(task);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+}
+
+/// Keeps the cause of a failure, which `&&` would mix with the cancellation.
+Task<> noteFirst(Task<> task, std::exception_ptr &first) {
+  try {
+    co_await std::move(task);
+  } catch (...) {
+    if (!first)
+      first = std::current_exception();
+    throw;
+  }
+}
+
+} // namespace
+
+void prepare(Socket &socket) {
+  socket.non_blocking(true);
+  // The two ends have already chosen what to send together.
+  socket.set_option(asio::ip::tcp::no_delay(true));
+}
+
+void finishSending(Socket &socket) {
+  std::error_code ignored;
+  socket.shutdown(Socket::shutdown_send, ignored);
+}
+
+void reset(Socket &socket) {
+  std::error_code ignored;
+  socket.set_option(Socket::linger(true, 0), ignored);
+  // Socket::close keeps the option; the destructor would clear it.
+  socket.close(ignored);
+}
+
+Task<std::string> receive(Socket &socket) {
+  for (;;) {
+    co_await socket.async_wait(Socket::wait_read, use_awaitable);
+    if (std::optional<std::string> bytes = receiveNow(socket))
+      co_return std::move(*bytes);
+  }
+}
+
+Task<bool> send(Socket &socket, std::string bytes) {
+  std::error_code error;
+  if (!bytes.empty())
+    co_await asio::async_write(socket, asio::buffer(bytes),
+                               asio::redirect_error(use_awaitable, error));
+  co_return !error;
+}
+
+Task<> discard(Socket &socket) {
+  for (bool isOpen = true; isOpen;)
+    isOpen = !(co_await receive(socket)).empty();
+}
+
+Task<> pump(Socket &from, Socket &to) {
+  for (;;) {
+    // Waiting every time round gives the other connections their turn.
+    co_await from.async_wait(Socket::wait_read, use_awaitable);
+    auto [any, rest] =
+        spliceSockets(from.native_handle(), to.native_handle(), spliceSize);
+    if (!any) {
+      std::optional<std::string> bytes = receiveNow(from);
+      if (bytes && bytes->empty())
+        break;
+      rest = std::move(bytes).value_or("");
+    }
+    if (rest.empty())
+      continue;
+    bool isSent = co_await send(to, std::move(rest));
+    if (!isSent)
+      break;
+  }
+  finishSending(to);
+}
+
+Task<> relay(Socket &one, Socket &other) {
+  return both(pump(one, other), pump(other, one));
+}
+
+Task<> both(Task<> one, Task<> other) {
+  std::exception_ptr first;
+  try {
+    co_await (noteFirst(std::move(one), first) &&
+              noteFirst(std::move(other), first));
+  } catch (...) {
+    std::rethrow_exception(first ? first : std::current_exception());
+  }
+}
+
+Task<bool> within(Duration limit, Task<> task) {
+  std::exception_ptr failure;
+  auto winner = co_await (capture(std::move(task), failure) || sleepFor(limit));
+  bool isDone = winner.index() == 0;
+  if (isDone && failure)
+    std::rethrow_exception(failure);
+  co_return isDone;
+}
+
+Task<> sleepFor(Duration duration) {
+  asio::steady_timer timer(co_await asio::this_coro::executor, duration);
+  co_await timer.async_wait(use_awaitable);
+}
+
+Task<> inThread(std::function<void()> work) {
+  asio::any_io_executor executor = co_await asio::this_coro::executor;
+  asio::steady_timer done(executor, asio::steady_timer::time_point::max());
+  std::thread thread([&] {
+    work();
+    asio::post(executor, [&] { done.cancel(); });
+  });
+  std::error_code cancelled;
+  co_await done.async_wait(asio::redirect_error(use_awaitable, cancelled));
+  thread.join();
+}
+
+} // namespace sj::rt::proxy

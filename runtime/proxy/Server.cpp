@@ -1,0 +1,234 @@
+// Start-up, and the loops that accept connections and answer DNS queries.
+
+#include "runtime/proxy/Server.h"
+#include "runtime/proxy/Connection.h"
+#include "runtime/proxy/Platform.h"
+#include "runtime/proxy/Protocol.h"
+#include "runtime/support/Failure.h"
+
+#include <asio.hpp>
+#include <csignal>
+#include <mutex>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <thread>
+
+namespace sj::rt::proxy {
+namespace {
+
+using namespace std::chrono_literals;
+using asio::ip::tcp;
+using asio::ip::udp;
+
+/// Past this, clients wait in the listener's queue. It bounds memory and
+/// threads too.
+constexpr size_t maxConnections = 4096;
+/// For listeners, the event loop and the C library.
+constexpr size_t spareDescriptors = 32;
+constexpr Duration retryTime = 20ms, jailConnectTime = 10s;
+
+Allowlist readAllowlist() {
+  struct stat status;
+  check(fstat(AllowlistFd, &status), "examine", "proxy.json");
+  std::string text(status.st_size, '\0');
+  text.resize(check(pread(AllowlistFd, text.data(), text.size(), 0), "read",
+                    "proxy.json"));
+  close(AllowlistFd);
+  return parseAllowlist(text);
+}
+
+/// Raises the limit on descriptors, and gives how many connections fit in it.
+size_t makeRoom(size_t publishedPorts) {
+  rlimit limit;
+  check(getrlimit(RLIMIT_NOFILE, &limit), "read the limit on open files");
+  size_t spare = spareDescriptors + publishedPorts;
+  limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, 2 * maxConnections + spare);
+  check(setrlimit(RLIMIT_NOFILE, &limit), "raise the limit on open files");
+  return limit.rlim_cur > spare + 2 ? (limit.rlim_cur - spare) / 2 : 1;
+}
+
+/// A thread watches the channel, because asio would make it non-blocking, and
+/// an event must wait for room and never be lost.
+void endWithKeeper() {
+  std::thread([] {
+    pollfd keeper{EventsFd, POLLIN};
+    while (poll(&keeper, 1, -1) < 0 && errno == EINTR) {
+    }
+    _exit(0);
+  }).detach();
+}
+
+/// A new socket of the jail's network, or none. Blocks.
+Fd requestJailSocket(bool isV4) {
+  static std::mutex oneRequest;
+  std::scoped_lock lock(oneRequest);
+  if (!sendMessage(SocketsFd, {"socket", isV4 ? "4" : "6"}))
+    return {};
+  std::optional<Message> answer = receiveMessage(SocketsFd);
+  if (!answer || !answer->is("socket") || answer->fds.empty())
+    return {};
+  return std::move(answer->fds[0]);
+}
+
+/// Gives why the jail's loopback cannot be reached, or nothing.
+Task<std::string> dialJail(Socket &socket, uint16_t port,
+                           std::string &dialled) {
+  std::string firstError;
+  for (bool isV4 = true;; isV4 = false) {
+    Fd fd;
+    auto work = [&] { fd = requestJailSocket(isV4); };
+    co_await inThread(work);
+    std::string error = "the jail gave no socket";
+    if (fd) {
+      Address address = *parseAddress(isV4 ? "127.0.0.1" : "::1");
+      socket = Socket(socket.get_executor(), isV4 ? tcp::v4() : tcp::v6(),
+                      fd.release());
+      std::error_code code =
+          co_await connectTo(socket, address, port, jailConnectTime);
+      if (!code) {
+        dialled = address.toString();
+        co_return "";
+      }
+      error = "cannot connect inside the jail: " + code.message();
+    }
+    if (!isV4)
+      co_return firstError;
+    firstError = error;
+  }
+}
+
+Task<> servePublished(Socket &visitor, uint16_t port) {
+  Socket inside(visitor.get_executor());
+  Event event{Event::Outcome::Allowed, "accept",
+              joinHostPort("localhost", port), "net.listen"};
+  try {
+    prepare(visitor);
+    std::string error = co_await dialJail(inside, port, event.address);
+    if (!error.empty()) {
+      event.outcome = Event::Outcome::Failed;
+      event.reason = error;
+    }
+    report(event);
+    if (error.empty()) {
+      co_await relay(visitor, inside);
+      co_return;
+    }
+  } catch (const std::system_error &) {
+    reset(inside);
+  }
+  reset(visitor);
+}
+
+class Server {
+public:
+  explicit Server(const Allowlist &allowlist)
+      : services{allowlist}, room(makeRoom(allowlist.listen.size())) {}
+
+  void run();
+
+private:
+  /// `published` is the port, for any listener but the proxy's own.
+  Task<> acceptAll(int fd, std::optional<uint16_t> published);
+  Task<> serveOne(Socket socket, std::optional<uint16_t> published);
+  Task<> answerQueries();
+
+  asio::io_context context{1};
+  Services services;
+  size_t room;
+  size_t connections = 0;
+};
+
+void Server::run() {
+  // A loop that fails ends the process, and does not leave clients waiting.
+  auto start = [this](Task<> loop) {
+    asio::co_spawn(context, std::move(loop), [](const std::exception_ptr &e) {
+      if (e)
+        std::rethrow_exception(e);
+    });
+  };
+  start(acceptAll(ListenerFd, std::nullopt));
+  start(answerQueries());
+  int fd = FirstPublishedFd;
+  for (uint16_t port : services.allowlist.listen)
+    start(acceptAll(fd++, port));
+  context.run();
+}
+
+Task<> Server::acceptAll(int fd, std::optional<uint16_t> published) {
+  tcp::acceptor listener(context, tcp::v4(), fd);
+  for (;;) {
+    while (connections >= room)
+      co_await sleepFor(retryTime);
+    Socket socket(context);
+    std::error_code error;
+    co_await listener.async_accept(
+        socket, asio::redirect_error(asio::use_awaitable, error));
+    if (error) {
+      // Out of descriptors or memory. The client is still in the queue, so
+      // trying again at once would spin.
+      co_await sleepFor(retryTime);
+      continue;
+    }
+    ++connections;
+    // Whatever goes wrong in one connection closes that one alone.
+    asio::co_spawn(context, serveOne(std::move(socket), published),
+                   [this](const std::exception_ptr &) { --connections; });
+  }
+}
+
+Task<> Server::serveOne(Socket socket, std::optional<uint16_t> published) {
+  if (published)
+    co_await servePublished(socket, *published);
+  else
+    co_await serveClient(services, socket);
+}
+
+Task<> Server::answerQueries() {
+  udp::socket socket(context, udp::v4(), DnsFd);
+  // A question fits, and whatever is cut off after it is ignored anyway.
+  std::array<char, 512> packet;
+  for (;;) {
+    udp::endpoint client;
+    std::error_code error;
+    auto token = asio::redirect_error(asio::use_awaitable, error);
+    size_t size =
+        co_await socket.async_receive_from(asio::buffer(packet), client, token);
+    if (error) {
+      co_await sleepFor(retryTime);
+      continue;
+    }
+    std::optional<Query> query = parseQuery({packet.data(), size});
+    if (!query)
+      continue;
+    StubDns::Reply reply = services.dns.answer(*query);
+    if (reply.event)
+      report(*reply.event);
+    co_await socket.async_send_to(asio::buffer(reply.packet), client, token);
+  }
+}
+
+} // namespace
+
+bool hasDescriptors() {
+  for (int fd : {EventsFd, ListenerFd, DnsFd, SocketsFd}) {
+    struct stat status;
+    if (fstat(fd, &status) < 0 || !S_ISSOCK(status.st_mode))
+      return false;
+  }
+  return true;
+}
+
+void serve() {
+  confine();
+  std::signal(SIGPIPE, SIG_IGN);
+  Allowlist allowlist = readAllowlist();
+  // The event loop would take the number of a descriptor that is missing.
+  for (size_t i = 0; i < allowlist.listen.size(); ++i)
+    check(fcntl(FirstPublishedFd + static_cast<int>(i), F_GETFD),
+          "find the listener for port", std::to_string(allowlist.listen[i]));
+  endWithKeeper();
+  Server(allowlist).run();
+}
+
+} // namespace sj::rt::proxy
