@@ -1,0 +1,96 @@
+// Puts the Linux targets together into a policy folder, and lists their text
+// forms.
+
+#include "targets/Targets.h"
+
+#include "targets/Automaton.h"
+#include "targets/Landlock.h"
+#include "targets/Mounts.h"
+#include "targets/Proxy.h"
+#include "targets/Seccomp.h"
+
+namespace sj {
+
+Arch hostArch() {
+#if defined(__x86_64__)
+  return Arch::X86_64;
+#elif defined(__aarch64__)
+  return Arch::AArch64;
+#else
+#error "SkillJail supports x86-64 and aarch64"
+#endif
+}
+
+static rt::PolicyHeader buildHeader(const CanonicalPolicy &policy, Arch arch) {
+  rt::PolicyHeader header{policy.name,
+                          arch == Arch::X86_64 ? "x86_64" : "aarch64",
+                          policy.places.home};
+  for (const EnvRule &rule : policy.rules.env)
+    if (rule.value)
+      header.setEnv[rule.name] = *rule.value;
+  for (const EnvRule &rule : policy.rules.env)
+    if (!header.setEnv.contains(rule.name))
+      header.passEnv.push_back(rule.name);
+  return header;
+}
+
+static std::optional<rt::PolicyParts>
+buildParts(const CanonicalPolicy &policy, Arch arch, Diagnostics &diagnostics) {
+  std::optional<rt::MountPlan> mounts = planMounts(policy, diagnostics);
+  if (!mounts)
+    return std::nullopt;
+  std::string automaton = encode(buildAutomaton(policy));
+  rt::LandlockPlan landlock =
+      planLandlock(policy, *mounts, rt::Automaton::parse(automaton));
+  return rt::PolicyParts{buildHeader(policy, arch),  std::move(*mounts),
+                         std::move(landlock),        buildAllowlist(policy),
+                         encode(buildSeccomp(arch)), std::move(automaton)};
+}
+
+std::optional<std::map<std::string, std::string>>
+emitLinux(const CanonicalPolicy &policy, Arch arch, Diagnostics &diagnostics) {
+  std::optional<rt::PolicyParts> parts = buildParts(policy, arch, diagnostics);
+  if (!parts)
+    return std::nullopt;
+  std::map<std::string, std::string> files = rt::serialize(*parts);
+  for (const auto &[name, bytes] : files) {
+    size_t limit = rt::maxPolicyFileSize(name);
+    if (bytes.size() <= limit)
+      continue;
+    diagnostics
+        .error({}, "the policy's " + name + " would pass the limit of " +
+                       llvm::Twine(limit >> 20) + " MiB")
+        .note("use fewer or shorter rules");
+    return std::nullopt;
+  }
+  return files;
+}
+
+/// Prints one part of the policy folder, or why there can be no such folder.
+template <auto Part>
+static void printPart(const CanonicalPolicy &policy, Arch arch,
+                      llvm::raw_ostream &out) {
+  Diagnostics diagnostics;
+  if (auto parts = buildParts(policy, arch, diagnostics))
+    print(*parts.*Part, out);
+  diagnostics.print(out);
+}
+
+llvm::ArrayRef<TextForm> allTextForms() {
+  static constexpr TextForm forms[] = {
+      {"landlock", printPart<&rt::PolicyParts::landlock>},
+      {"mounts", printPart<&rt::PolicyParts::mounts>},
+      {"seccomp",
+       [](const CanonicalPolicy &, Arch arch, llvm::raw_ostream &out) {
+         disassemble(buildSeccomp(arch), arch, out);
+       }},
+      {"proxy", printPart<&rt::PolicyParts::allowlist>},
+      {"automaton",
+       [](const CanonicalPolicy &policy, Arch, llvm::raw_ostream &out) {
+         print(buildAutomaton(policy), out);
+       }},
+  };
+  return forms;
+}
+
+} // namespace sj
