@@ -6,6 +6,7 @@ import os
 import signal
 import stat
 import subprocess
+import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -33,12 +34,16 @@ DEFAULT_MANIFEST = {
     "exec": {"allow": ["python3", str(PROBE)], "shell": True},
 }
 
+# Runs what follows as the first process of a pid namespace. Even if the jail is broken, it can
+# then see and signal only the test's own processes.
+OWN_PIDS = ["unshare", "--map-current-user", "--pid", "--fork", "--kill-child", "--mount-proc"]
+
 # A string is a line for `sh -e`.
 Command = str | Sequence[str | Path]
 
 
 def python(code: str, *arguments: object) -> list[str]:
-    return ["python3", "-Sc", code, *map(str, arguments)]
+    return ["python3", "-Sc", textwrap.dedent(code), *map(str, arguments)]
 
 
 def probe(*arguments: object) -> list[str]:
@@ -54,6 +59,16 @@ def wait_until(condition: Callable[[], object], what: str, seconds: float = 20) 
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
         time.sleep(0.01)
+
+
+def processes_with(text: str) -> list[int]:
+    """The live processes whose command line holds `text`."""
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            if text.encode() in Path("/proc", pid, "cmdline").read_bytes():
+                found.append(int(pid))
+    return found
 
 
 def remove_tree(folder: Path) -> None:

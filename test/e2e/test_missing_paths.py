@@ -1,0 +1,93 @@
+"""A granted path need not exist yet, and may be removed and made again."""
+
+import shutil
+
+import pytest
+
+from world import CANARY, python
+
+
+@pytest.mark.every_layout
+@pytest.mark.parametrize("grant", [".vercel", "a/b/c", "~/reports", "~/Documents/a/b", "~/.tool"])
+def test_a_folder_is_made_on_the_first_run(world, grant):
+    world.compile(fs={"write": [grant]})
+    with world.unchanged():
+        world.jailed("true").clean()
+    world.jailed(f"mkdir -p {grant}; echo x > {grant}/file").clean()
+    assert world.path(f"{grant}/file").read_text() == "x\n"
+
+
+@pytest.mark.every_layout
+@pytest.mark.parametrize("grant", ["out.json", "~/out.json"])
+def test_a_file_is_made_on_the_first_run(world, grant):
+    world.compile(fs={"write": [grant]})
+    assert world.jailed(f"echo x > {grant}; cat {grant}; test -f {grant}").clean().stdout == "x\n"
+    assert world.path(grant).read_text() == "x\n"
+
+
+@pytest.mark.parametrize("folder", [".", "~/Documents"])
+def test_its_neighbours_stay_out_of_reach(world, folder):
+    world.write(f"{folder}/neighbour", CANARY)
+    world.compile(fs={"write": [f"{folder}/a/b"]})
+    world.contained(f"cat {folder}/neighbour").refused("read", "neighbour")
+    world.contained(f"rm {folder}/neighbour")
+    world.contained(f"mkdir {folder}/other").refused("write", "other")
+    world.contained(f"touch {folder}/a")
+    world.contained(f"ln -s . {folder}/a")
+    world.jailed(f"mkdir -p {folder}/a/b").clean()
+    world.contained(f"touch {folder}/a/c").refused("write", "a/c")
+
+
+def test_a_readable_path_that_appears_after_compiling(world):
+    world.compile(fs={"read": ["logs"]})
+    world.contained("mkdir logs").refused("write", "logs")
+    world.write("logs/a.log", "a\n")
+    assert world.unnoticed("cat logs/a.log").stdout == "a\n"
+
+
+def test_a_folder_that_went_after_compiling(world):
+    world.write("dist/old")
+    world.compile(fs={"write": ["dist"]})
+    shutil.rmtree(world.path("dist"))
+    world.jailed("mkdir dist; touch dist/new").clean()
+    assert world.path("dist/new").exists()
+
+
+@pytest.mark.every_layout
+@pytest.mark.parametrize("read", [[], ["$WORKSPACE"]], ids=["alone", "in-a-readable-tree"])
+def test_removing_and_remaking_a_granted_folder(world, read):
+    world.write("dist/sub/old")
+    world.compile(fs={"read": read, "write": ["dist"]})
+    world.jailed("rm -rf dist; test ! -e dist; mkdir dist; echo x > dist/new").clean()
+    assert [path.name for path in world.path("dist").iterdir()] == ["new"]
+
+
+@pytest.mark.every_layout
+def test_renaming_between_two_grants(world):
+    world.write("stage/a", "a\n")
+    world.write("dist/old")
+    world.compile(fs={"read": ["$WORKSPACE"], "write": ["stage", "dist"]})
+    world.jailed(python("import os; os.rename('stage/a', 'dist/a')")).clean()
+    assert world.path("dist/a").read_text() == "a\n" and not world.path("stage/a").exists()
+
+
+def test_replacing_one_granted_file_by_another(world):
+    world.write("NEWS.md", "old\n")
+    world.compile(fs={"read": ["$WORKSPACE"], "write": ["NEWS.md", "NEWS.new"]})
+    world.jailed(python("""
+        import os
+        with open("NEWS.new", "w") as draft:
+            draft.write("new")
+        os.replace("NEWS.new", "NEWS.md")
+        """)).clean()
+    assert world.path("NEWS.md").read_text() == "new"
+
+
+def test_a_grant_on_one_file_is_never_widened(world):
+    world.write("out.json", "a\n")
+    warning = world.compile(fs={"write": ["$WORKSPACE/out.json"]}).stderr
+    assert "warning" in warning and "out.json" in warning
+    assert "folder" in warning or "directory" in warning
+    world.contained("sed -i s/a/b/ out.json").refused("write", "sed")
+    world.jailed("echo b > out.json").clean()
+    assert world.path("out.json").read_text() == "b\n"
