@@ -1,0 +1,3 @@
+sj_program(sj-opt
+  SOURCES Main.cpp Query.cpp
+  LINK sjPasses sjTargets sjIR sjSupport)
