@@ -1,4 +1,5 @@
 add_subdirectory(support)
 add_subdirectory(format)
+add_subdirectory(report)
 add_subdirectory(proxy)
 add_subdirectory(linux)

@@ -13,6 +13,8 @@ struct Event {
     Refused = 'r',
     /// Refused, but a harmless probe: logged and not reported.
     Quiet = 'q',
+    /// Refused, and most likely harmless: reported only if the command fails.
+    Hint = 'h',
     /// Allowed, but the host could not be reached.
     Failed = 'f',
   };

@@ -1,8 +1,19 @@
 #include "runtime/support/Failure.h"
 
+#include "runtime/support/Fd.h"
+#include "runtime/support/Text.h"
+
 #include <cstring>
+#include <unistd.h>
 
 namespace sj::rt {
+
+void printFailure(const Failure &failure) {
+  std::string text = "sj-exec: error: " + harmless(failure.cause) + "\n";
+  if (!failure.cure.empty())
+    text += "note: " + harmless(failure.cure) + "\n";
+  writeAll(STDERR_FILENO, text);
+}
 
 void failWithErrno(std::string_view action, std::string_view subject,
                    std::string_view cure) {

@@ -14,6 +14,9 @@ struct Failure {
   std::string cure;
 };
 
+/// On stderr, in the name of sj-exec, and safe for a terminal.
+void printFailure(const Failure &failure);
+
 /// Throws "cannot ACTION SUBJECT: <errno's text>".
 [[noreturn]] void failWithErrno(std::string_view action,
                                 std::string_view subject = {},

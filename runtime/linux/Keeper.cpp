@@ -1,0 +1,260 @@
+#include "runtime/linux/Keeper.h"
+#include "runtime/linux/Init.h"
+#include "runtime/linux/Paths.h"
+#include "runtime/linux/Process.h"
+#include "runtime/linux/ProxyStarter.h"
+#include "runtime/report/AuditLog.h"
+#include "runtime/report/Report.h"
+#include "runtime/support/Failure.h"
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <list>
+#include <poll.h>
+#include <span>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace sj::rt {
+namespace {
+
+bool isReadable(const Fd &fd, int milliseconds = 0) {
+  pollfd watched{fd.get(), POLLIN};
+  return fd && poll(&watched, 1, milliseconds) > 0;
+}
+
+/// See Event::ifOnHost. Only the host's tables are read: nothing is dialled.
+bool hostHas(const std::string &thing) {
+  if (!thing.starts_with(':'))
+    return access(thing.c_str(), F_OK) == 0;
+  char port[8];
+  std::snprintf(port, sizeof port, ":%04lX ",
+                std::strtoul(thing.c_str() + 1, nullptr, 10) & 0xFFFF);
+  for (auto [table, digits] :
+       {std::pair{"/proc/net/tcp", 8}, {"/proc/net/tcp6", 32}}) {
+    std::string listening = port + std::string(digits, '0') + ":0000 0A";
+    if (readFile(AT_FDCWD, table, 1 << 26).value_or("").find(listening) !=
+        std::string::npos)
+      return true;
+  }
+  return false;
+}
+
+class Keeper {
+public:
+  Keeper(const CompiledPolicy &policy, const View::Options &options,
+         KeepFolder *folder)
+      : policy(policy), folder(folder), proxy(policy.allowlist),
+        init(startInit(policy, options)) {
+    std::optional<Message> news = receiveMessage(init.channel.get());
+    if (news && news->is("failure", 2))
+      throw Failure{news->fields[1], news->fields[2]};
+    if (!news || !news->is("ready") || news->fds.size() != 3)
+      throw Failure{"the jail's first process died while it was starting",
+                    "see whether the machine is out of memory or processes"};
+    proxy.adopt(std::move(news->fds));
+  }
+
+  void run(Fd first) {
+    greet(std::move(first));
+    while (!clients.empty() || (folder && init.channel))
+      turn();
+    endJail();
+  }
+
+private:
+  struct Client {
+    Fd channel;
+    std::string id;
+    Report report;
+  };
+
+  void greet(Fd channel) {
+    if (channel && sendMessage(channel.get(), {"jail", policy.digest},
+                               {init.process.get()}))
+      clients.push_back({std::move(channel), std::to_string(++lastId)});
+  }
+
+  void turn() {
+    std::vector<pollfd> watched{{folder ? folder->listener() : -1, POLLIN},
+                                {init.channel.get(), POLLIN},
+                                {proxyEvents.get(), POLLIN}};
+    size_t firstClient = watched.size();
+    for (const Client &client : clients)
+      watched.push_back({client.channel.get(), POLLIN});
+    size_t firstTrigger = watched.size();
+    for (int fd : proxy.triggers())
+      watched.push_back({fd, POLLIN});
+    if (poll(watched.data(), watched.size(), -1) < 0 && errno != EINTR)
+      failWithErrno("wait for the jail");
+
+    auto isReady = [](const pollfd &entry) { return entry.revents != 0; };
+    if (init.channel &&
+        std::ranges::any_of(std::span(watched).subspan(firstTrigger), isReady))
+      startProxy();
+    if (isReady(watched[1]) && !takeEvent(init.channel)) {
+      trouble += "sj-exec: the jail's broker died, and the jail with it\n";
+      endJail();
+    }
+    if (isReady(watched[2]) && proxyEvents && !takeEvent(proxyEvents))
+      trouble += "sj-exec: the proxy died, and the jail lost its network\n";
+    size_t index = firstClient;
+    for (auto client = clients.begin(); client != clients.end();)
+      client = isReady(watched[index++]) && !serve(*client)
+                   ? clients.erase(client)
+                   : std::next(client);
+    if (isReady(watched[0]) && init.channel)
+      greet(folder->accept());
+  }
+
+  void startProxy() {
+    try {
+      proxyEvents = proxy.start();
+    } catch (const Failure &failure) {
+      trouble += "sj-exec: the jail has no network: " + failure.cause + "\n";
+    }
+  }
+
+  /// False, and closes `channel`, if its other end has gone.
+  bool takeEvent(Fd &channel) {
+    std::optional<Message> message = receiveMessage(channel.get());
+    std::optional<Event> event = message ? toEvent(*message) : std::nullopt;
+    if (!event) {
+      channel = Fd();
+      return false;
+    }
+    if (!event->ifOnHost.empty() && !hostHas(event->ifOnHost))
+      return true;
+    if (audit &&
+        !writeAll(audit.get(), auditLine(policy.header.skill, *event)) &&
+        !std::exchange(auditFailed, true))
+      trouble += "sj-exec: the audit log is incomplete: " +
+                 std::string(std::strerror(errno)) + "\n";
+    auto owner = std::ranges::find(clients, event->command, &Client::id);
+    (owner == clients.end() ? unowned : owner->report).add(*event);
+    return true;
+  }
+
+  /// Events are sent before the call is answered, so those of a command that
+  /// has ended are all queued. The bound is for a process that is still busy.
+  void takeQueuedEvents() {
+    for (Fd *channel : {&init.channel, &proxyEvents})
+      for (int count = 0; count < 4096 && isReadable(*channel); ++count)
+        takeEvent(*channel);
+  }
+
+  /// False when the client is done.
+  bool serve(Client &client) {
+    std::optional<Message> message = receiveMessage(client.channel.get());
+    if (!message)
+      return false;
+    if (message->is("audit") && !message->fds.empty()) {
+      audit = std::move(message->fds[0]);
+      return true;
+    }
+    if (message->is("attach")) {
+      std::vector<int> fds;
+      for (const Fd &fd : message->fds)
+        fds.push_back(fd.get());
+      message->fields.insert(message->fields.begin() + 1, client.id);
+      // If it is lost so is the listener, and the command's first call fails.
+      sendMessage(init.channel.get(), message->fields, fds);
+      return true;
+    }
+
+    if (!folder || message->is("end"))
+      endJail();
+    takeQueuedEvents();
+    client.report.merge(std::exchange(unowned, {}));
+    bool failed = message->is("finish", 1) && message->fields[1] == "failed";
+    std::string text = client.report.render(
+        policy.header, failed ? Report::Hints::Show : Report::Hints::Hide);
+    if (constexpr size_t room = maxMessageSize / 2; text.size() > room)
+      text.replace(text.rfind('\n', room), std::string::npos, "\n  ...\n");
+    sendMessage(client.channel.get(),
+                {"report", text, std::exchange(trouble, {})});
+    return false;
+  }
+
+  /// When this returns, no process of the jail is left.
+  void endJail() {
+    if (folder)
+      folder->withdraw();
+    if (init.channel && sendMessage(init.channel.get(), {"end"})) {
+      constexpr int patience = 1000;
+      while (isReadable(init.channel, patience) && takeEvent(init.channel))
+        ;
+    }
+    // A broker that hangs on a dead file system must not hold the jail open.
+    if (std::exchange(init.channel, {}))
+      syscall(SYS_pidfd_send_signal, init.process.get(), SIGKILL, nullptr, 0);
+    proxy.stop();
+    while (proxyEvents && takeEvent(proxyEvents))
+      ;
+  }
+
+  const CompiledPolicy &policy;
+  KeepFolder *folder;
+  ProxyStarter proxy;
+  InitProcess init;
+  Fd proxyEvents;
+  Fd audit;
+  bool auditFailed = false;
+  std::list<Client> clients;
+  unsigned lastId = 0;
+  /// Refusals of the proxy and of background processes, for the next report.
+  Report unowned;
+  std::string trouble;
+};
+
+/// Leaves the caller's terminal, streams and folder: a pipe must close when the
+/// command is done with it, and Ctrl-C is for the command.
+void detach(std::vector<int> keep) {
+  closeOtherDescriptors(std::move(keep));
+  check(setsid(), "start a session");
+  check(chdir("/"), "leave the current folder");
+  Fd nothing(check(open("/dev/null", O_RDWR | O_CLOEXEC), "open", "/dev/null"));
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    check(dup2(nothing.get(), stream), "leave the standard streams");
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  umask(022);
+  // The broker holds a descriptor for each call that waits.
+  rlimit files;
+  check(getrlimit(RLIMIT_NOFILE, &files), "read a limit");
+  files.rlim_cur = files.rlim_max;
+  check(setrlimit(RLIMIT_NOFILE, &files), "raise a limit");
+}
+
+} // namespace
+
+Fd startKeeper(const CompiledPolicy &policy, const View::Options &options,
+               KeepFolder *folder) {
+  auto [ours, theirs] = makeChannel();
+  if (check(fork(), "start the jail's keeper") != 0)
+    return std::move(ours);
+
+  ours = Fd();
+  Failure failure;
+  try {
+    std::vector<int> keep = folder ? folder->descriptors() : std::vector<int>{};
+    keep.push_back(theirs.get());
+    detach(std::move(keep));
+    if (folder)
+      folder->listen();
+    Keeper(policy, options, folder).run(std::move(theirs));
+    _exit(EXIT_SUCCESS);
+  } catch (const Failure &thrown) {
+    failure = thrown;
+  } catch (const std::exception &error) {
+    failure.cause = error.what();
+  }
+  if (folder)
+    folder->withdraw();
+  sendMessage(theirs.get(), {"failure", failure.cause, failure.cure});
+  _exit(EXIT_FAILURE);
+}
+
+} // namespace sj::rt

@@ -1,0 +1,27 @@
+// The process that owns a jail, from outside it: it starts the jail and the
+// proxy, keeps the audit log and the reports, and ends the jail.
+//
+// Each `sj-exec` is a client. It is greeted with {"failure", CAUSE, CURE}, or
+// with {"jail", DIGEST} and a pidfd of the jail's first process. It may send:
+//   {"audit"} with the log's descriptor
+//   {"attach", PATH, REASON, ...} with descriptors, as in Init.h
+//   {"finish", "ok" or "failed"} when its command has ended
+//   {"end"}, to end a kept jail
+// The last two are answered with {"report", REFUSALS, TROUBLE}.
+
+#ifndef SJ_RUNTIME_LINUX_KEEPER_H
+#define SJ_RUNTIME_LINUX_KEEPER_H
+
+#include "runtime/linux/KeepFolder.h"
+#include "runtime/linux/View.h"
+
+namespace sj::rt {
+
+/// Starts a keeper, and gives the channel to it. With no `folder`, the jail
+/// ends when that channel closes. Throws a Failure.
+Fd startKeeper(const CompiledPolicy &policy, const View::Options &options,
+               KeepFolder *folder);
+
+} // namespace sj::rt
+
+#endif

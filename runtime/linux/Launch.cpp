@@ -1,0 +1,264 @@
+#include "runtime/linux/Launch.h"
+#include "runtime/linux/Confinement.h"
+#include "runtime/linux/Init.h"
+#include "runtime/linux/JobControl.h"
+#include "runtime/linux/Keeper.h"
+#include "runtime/linux/Paths.h"
+#include "runtime/linux/Process.h"
+#include "runtime/linux/ProxyStarter.h"
+#include "runtime/report/AuditLog.h"
+#include "runtime/support/Failure.h"
+#include "runtime/support/Text.h"
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+namespace sj::rt {
+
+namespace fs = std::filesystem;
+
+/// Only the standard streams enter the jail.
+static void checkDescriptors() {
+  closeOtherDescriptors({});
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat status;
+    // A closed stream stays closed for the command, and none of our own
+    // descriptors may take its number.
+    if (fstat(stream, &status) < 0)
+      check(open("/dev/null", O_RDWR | O_CLOEXEC), "open", "/dev/null");
+    else if (S_ISDIR(status.st_mode))
+      throw Failure{"a standard stream is a folder, which would be a way out "
+                    "of the jail",
+                    "redirect it to a file or a pipe"};
+  }
+}
+
+static void checkArchitecture(const PolicyHeader &header) {
+#if defined(__x86_64__)
+  constexpr std::string_view ours = "x86_64";
+#elif defined(__aarch64__)
+  constexpr std::string_view ours = "aarch64";
+#endif
+  if (header.arch != ours)
+    throw Failure{"the policy was compiled for " + header.arch,
+                  "compile it again with sjc on this machine"};
+}
+
+static std::vector<std::string> environmentFor(const PolicyHeader &header,
+                                               const std::string &folder) {
+  std::map<std::string, std::string> values = header.setEnv;
+  // The caller's spelling, which may pass through a link; shells check it.
+  const char *spelt = std::getenv("PWD");
+  std::error_code differs;
+  values.emplace(
+      "PWD", spelt && fs::equivalent(spelt, folder, differs) ? spelt : folder);
+  for (char **entry = environ; *entry; ++entry) {
+    std::string_view text = *entry;
+    std::string_view name = text.substr(0, text.find('='));
+    auto passes = [name](std::string_view rule) {
+      return rule.ends_with('*')
+                 ? name.starts_with(rule.substr(0, rule.size() - 1))
+                 : name == rule;
+    };
+    if (name.size() < text.size() &&
+        std::ranges::any_of(header.passEnv, passes))
+      values.emplace(name, text.substr(name.size() + 1));
+  }
+  std::vector<std::string> environment;
+  for (const auto &[name, value] : values)
+    environment.push_back(name + "=" + value);
+  return environment;
+}
+
+/// Adds what `path` leads to, and each link on the way: replacing one of those
+/// would do as well as replacing the thing itself.
+static void protect(std::vector<std::string> &list, const fs::path &path,
+                    const std::string &what) {
+  std::error_code error;
+  fs::path real;
+  for (const fs::path &name : fs::absolute(path, error)) {
+    real = (real / name).lexically_normal();
+    if (std::optional<std::string> target = readLink(AT_FDCWD, real)) {
+      list.insert(list.end(), {real, what + " is never written"});
+      if (!fs::exists(real, error))
+        return;
+      protect(list, real.parent_path() / *target, what);
+      real = list[list.size() - 2];
+      list.resize(list.size() - 2);
+    }
+  }
+  list.insert(list.end(), {real.has_filename() ? real : real.parent_path(),
+                           what + " is never written"});
+}
+
+/// Whether the caller could have run `program`.
+static bool hostCanRun(const std::string &program) {
+  if (program.find('/') != std::string::npos)
+    return access(program.c_str(), X_OK) == 0;
+  const char *path = std::getenv("PATH");
+  std::istringstream folders(path ? path : "");
+  for (std::string folder; std::getline(folders, folder, ':');)
+    if (!program.empty() &&
+        access(joinPath(folder, program).c_str(), X_OK) == 0)
+      return true;
+  return false;
+}
+
+/// Waits for the keeper's greeting. Nothing if that keeper has just ended.
+static std::optional<Message> greeting(const Fd &keeper) {
+  std::optional<Message> message = receiveMessage(keeper.get());
+  if (message && message->is("failure", 2))
+    throw Failure{message->fields[1], message->fields[2]};
+  if (!message || !message->is("jail", 1) || message->fds.empty())
+    return std::nullopt;
+  return message;
+}
+
+static void printReport(const Fd &keeper, const LaunchOptions &options) {
+  std::optional<Message> report = receiveMessage(keeper.get());
+  std::string text = "sj-exec: the jail's keeper died, and the jail with it\n";
+  if (report && report->is("report", 2))
+    text = (options.quiet ? "" : report->fields[1]) + report->fields[2];
+  writeAll(STDERR_FILENO, text);
+}
+
+/// In the child. Never returns to the caller's code, whatever happens.
+[[noreturn]] static void becomeCommand(const LaunchOptions &options,
+                                       Confinement &confinement,
+                                       const JobControl &job, const Fd &keeper,
+                                       const std::vector<std::string> &attach,
+                                       std::vector<std::string> &environment,
+                                       bool existsOnHost) {
+  try {
+    check(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the command to sj-exec");
+    Fd listener = confinement.enter();
+    std::vector<int> fds{listener.get()};
+    if (job.terminal())
+      fds.push_back(job.terminal().get());
+    if (!sendMessage(keeper.get(), attach, fds))
+      failWithErrno("reach the jail's keeper");
+  } catch (const Failure &failure) {
+    printFailure(failure);
+    _exit(exitNoJail);
+  }
+  // The listener is closed by now. If the broker never gets it, every call that
+  // it should have judged fails, and the first of them is execve.
+  std::vector<char *> pointers;
+  for (std::string &entry : environment)
+    pointers.push_back(entry.data());
+  pointers.push_back(nullptr);
+  environ = pointers.data();
+  job.restoreSignals();
+  execvp(options.command[0], options.command);
+
+  int error = errno;
+  if (error == ENOSYS) {
+    printFailure({"the jail ended before the command began", "run it again"});
+    _exit(exitNoJail);
+  }
+  bool found = error != ENOENT || existsOnHost;
+  writeAll(STDERR_FILENO,
+           "sj-exec: cannot run '" + harmless(options.command[0]) + "': " +
+               (found ? std::strerror(error == ENOENT ? EACCES : error)
+                      : "command not found") +
+               "\n");
+  _exit(found ? exitNotAllowed : exitNotFound);
+}
+
+void launch(const LaunchOptions &options) {
+  checkDescriptors();
+  CompiledPolicy policy = loadPolicy(options.policy);
+  checkArchitecture(policy.header);
+  landlock::abi();
+  // A program that runs with more rights than its caller would hand them on.
+  if (getuid() != geteuid() || getgid() != getegid())
+    throw Failure{"sj-exec is running set-user-ID or set-group-ID",
+                  "remove that bit: it needs no privilege"};
+
+  View::Options viewOptions{.kept = !options.keep.empty()};
+  std::optional<KeepFolder> folder;
+  Fd keeper;
+  std::optional<Message> jail;
+  if (viewOptions.kept) {
+    folder.emplace(options.keep);
+    if ((keeper = folder->connect()))
+      jail = greeting(keeper);
+  } else {
+    viewOptions.terminal = terminalName();
+  }
+  if (!jail)
+    keeper = startKeeper(policy, viewOptions, folder ? &*folder : nullptr);
+
+  // All that needs the host's files is done now, while the jail is being built.
+  Confinement confinement(policy, viewOptions.kept);
+  JobControl job;
+  std::error_code error;
+  std::string current = fs::current_path(error);
+  if (error)
+    throw Failure{"cannot find the current folder: " + error.message(),
+                  "change to the workspace"};
+  std::vector<std::string> attach{"attach"};
+  protect(attach, options.policy, "the policy folder");
+  for (const std::string &program :
+       {readLink(AT_FDCWD, "/proc/self/exe").value_or("/proc"), proxyProgram()})
+    attach.insert(attach.end(), {program, "SkillJail is never written"});
+  if (folder)
+    protect(attach, options.keep, "the folder of --keep");
+  Fd audit = options.audit.empty() ? Fd() : openAuditLog(options.audit);
+  if (audit && !namesStream(options.audit))
+    protect(attach, options.audit, "the audit log");
+  bool existsOnHost = hostCanRun(options.command[0]);
+  std::vector<std::string> environment = environmentFor(policy.header, current);
+  // Until it runs the command, the child is a copy of this process in the jail.
+  wipeEnvironment();
+
+  if (!jail && !(jail = greeting(keeper)))
+    throw Failure{"the jail's keeper died while it was starting",
+                  "see whether the machine is out of memory or processes"};
+  if (folder)
+    folder->unlock();
+  if (jail->fields[1] != policy.digest)
+    throw Failure{"the jail in '" + options.keep + "' has another policy",
+                  "end it with 'sj-exec --end', or give --keep another folder"};
+  if (audit && !sendMessage(keeper.get(), {"audit"}, {audit.get()}))
+    failWithErrno("reach the jail's keeper");
+  audit = Fd();
+
+  check(setns(jail->fds[0].get(), jailNamespaces), "enter the jail");
+  jail.reset();
+  if (std::string standIn = enterFolder(current); !standIn.empty())
+    attach.insert(
+        attach.end(),
+        {standIn, std::string(policy.files.defaultReason(FileOp::Write))});
+  confinement.addInsideRules();
+  // With no capability left and no_new_privs, exec gives none back, even to
+  // root.
+  keepCapabilities(0, 0);
+
+  job.holdSignals();
+  pid_t child = check(fork(), "start the command");
+  if (child == 0)
+    becomeCommand(options, confinement, job, keeper, attach, environment,
+                  existsOnHost);
+  int status = job.await(child);
+  sendMessage(keeper.get(), {"finish", status == 0 ? "ok" : "failed"});
+  printReport(keeper, options);
+  JobControl::exitAs(status);
+}
+
+void endKeptJail(const LaunchOptions &options) {
+  if (access(options.keep.c_str(), F_OK) < 0 && errno == ENOENT)
+    return;
+  KeepFolder folder(options.keep);
+  Fd keeper = folder.connect();
+  if (!keeper || !greeting(keeper))
+    return;
+  sendMessage(keeper.get(), {"end"});
+  printReport(keeper, options);
+}
+
+} // namespace sj::rt

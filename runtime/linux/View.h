@@ -1,0 +1,84 @@
+// The files that the jail can see: a root made of the granted paths alone.
+
+#ifndef SJ_RUNTIME_LINUX_VIEW_H
+#define SJ_RUNTIME_LINUX_VIEW_H
+
+#include "runtime/format/CompiledPolicy.h"
+#include "runtime/support/Fd.h"
+
+namespace sj::rt {
+
+/// Where the terminal of a one-command jail appears, so that it has a name.
+inline constexpr std::string_view consolePath = "/dev/console";
+
+/// A granted path is mounted by itself, so that its siblings stay out of sight.
+/// A mount point cannot be made, removed or renamed over, though a write grant
+/// allows all that. So the broker also holds the host folder above such a
+/// *graft*, its *anchor*, where the command cannot reach it. It makes the
+/// change there, and the view then follows.
+class View {
+public:
+  struct Options {
+    /// A kept jail follows the host's changes to read-only grafts too.
+    bool kept = false;
+    /// The host's path of the caller's terminal, if any.
+    std::string terminal;
+  };
+
+  /// Builds the root and moves into it. Throws a Failure.
+  View(const MountPlan &plan, const Options &options);
+
+  /// The kind of step that `path` lies in. Folder stands for the bare root.
+  MountStep::Kind backing(std::string_view path) const;
+  bool hasGrafts() const { return !grafts.empty(); }
+
+  bool isGraft(std::string_view path) const;
+  /// Whether `path` is a writable graft, or a folder on the way to one.
+  bool leadsToGraft(std::string_view path) const;
+
+  enum class Missing {
+    Fail,
+    /// Makes the folders that the host lacks on the way to a graft.
+    Make,
+    /// As Make, and `path` may be such a folder itself.
+    MakeOnTheWay,
+  };
+  /// The host folder that holds `path`, by way of an anchor. Empty, with errno
+  /// EXDEV, if the path is not in a writable graft.
+  Fd hostParent(const std::string &path, Missing missing) const;
+  /// Brings the grafts at or below `path` into line with the host.
+  void follow(std::string_view path);
+
+private:
+  struct Anchor {
+    std::string path;
+    bool writable = false;
+    Fd folder;
+  };
+  struct Graft {
+    MountStep step;
+    const Anchor *anchor;
+  };
+
+  void holdAnchors(const std::vector<MountStep> &steps, bool kept);
+  void apply(const MountStep &step);
+  void bind(const MountStep &step, const Fd &source);
+  void mountScratch(const MountStep &step);
+  void mountDev(const std::string &path);
+  void mountAt(const Fd &tree, const std::string &path, mode_t type);
+  Fd ownFolder(const std::string &path);
+  void clear(const std::string &path);
+  bool isOwn(const std::string &path) const;
+
+  Fd root;
+  /// The folder over which /proc is mounted, and which it hides.
+  Fd cellar;
+  Fd scratchLock;
+  std::map<std::string, MountStep::Kind, std::less<>> mounted;
+  std::map<std::string, Anchor> anchors;
+  std::vector<Graft> grafts;
+};
+
+} // namespace sj::rt
+
+#endif

@@ -1,0 +1,127 @@
+#include "runtime/linux/broker/Caller.h"
+#include "runtime/linux/Paths.h"
+
+#include <algorithm>
+#include <climits>
+#include <csignal>
+#include <cstring>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+namespace sj::rt {
+
+std::optional<Caller> Caller::receive(std::shared_ptr<Command> command) {
+  Caller caller;
+  if (ioctl(command->listener.get(), SECCOMP_IOCTL_NOTIF_RECV, &caller.call) <
+      0)
+    return std::nullopt;
+  caller.from = std::move(command);
+  return caller;
+}
+
+void Caller::answer(const Reply &reply) const {
+  seccomp_notif_resp response{.id = call.id, .error = -reply.error};
+  switch (reply.kind) {
+  case Reply::Kind::Later:
+    return;
+  case Reply::Kind::Descriptor: {
+    seccomp_notif_addfd add{.id = call.id,
+                            .flags = SECCOMP_ADDFD_FLAG_SEND,
+                            .srcfd = static_cast<unsigned>(reply.fd.get()),
+                            .newfd_flags = reply.closeOnExec ? O_CLOEXEC : 0U};
+    if (ioctl(from->listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &add) >= 0)
+      return;
+    response.error = -errno;
+    break;
+  }
+  case Reply::Kind::Continue:
+    response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    break;
+  case Reply::Kind::Result:
+    break;
+  }
+  // Any other failure means that the caller has been killed.
+  while (ioctl(from->listener.get(), SECCOMP_IOCTL_NOTIF_SEND, &response) < 0)
+    if (errno != EINTR)
+      return;
+}
+
+bool Caller::isWaiting() const {
+  return ioctl(from->listener.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &call.id) ==
+         0;
+}
+
+void Caller::confirm() const {
+  if (!isWaiting())
+    throw CallError{ESRCH};
+}
+
+void Caller::read(uint64_t address, void *into, size_t size) const {
+  iovec local{into, size}, remote{reinterpret_cast<void *>(address), size};
+  if (must(process_vm_readv(thread(), &local, 1, &remote, 1, 0)) !=
+      static_cast<ssize_t>(size))
+    throw CallError{EFAULT};
+  confirm();
+}
+
+std::string Caller::readString(uint64_t address) const {
+  // No piece crosses a page boundary, since the next page may be unmapped.
+  constexpr size_t piece = 1024;
+  char buffer[PATH_MAX];
+  for (size_t have = 0; have < sizeof buffer;) {
+    size_t size =
+        std::min(piece - (address + have) % piece, sizeof buffer - have);
+    read(address + have, buffer + have, size);
+    if (std::memchr(buffer + have, 0, size))
+      return buffer;
+    have += size;
+  }
+  throw CallError{ENAMETOOLONG};
+}
+
+Fd copyDescriptor(pid_t thread, int fd) {
+  // Before Linux 6.9 only a thread group's leader has a pidfd.
+  constexpr int anyThread = O_EXCL;
+  Fd process(syscall(SYS_pidfd_open, thread, anyThread));
+  if (!process)
+    process = must(Fd(syscall(SYS_pidfd_open, statusField(thread, "Tgid"), 0)));
+  return must(Fd(syscall(SYS_pidfd_getfd, process.get(), fd, 0)));
+}
+
+Fd Caller::descriptor(int fd) const {
+  Fd copy = copyDescriptor(thread(), fd);
+  confirm();
+  return copy;
+}
+
+uint64_t statusField(pid_t thread, std::string_view name, int base) {
+  std::string path = "/proc/" + std::to_string(thread) + "/status";
+  std::optional<std::string> status = readFile(AT_FDCWD, path.c_str(), 1 << 20);
+  // The kernel escapes line breaks in the one field that the thread chooses.
+  std::string label = "\n" + std::string(name) + ":";
+  size_t at = status ? status->find(label) : std::string::npos;
+  if (at == std::string::npos)
+    throw CallError{ESRCH};
+  return std::strtoull(status->c_str() + at + label.size(), nullptr, base);
+}
+
+pid_t Caller::process() const {
+  // Most callers lead their thread group, which is cheaper to ask.
+  if (tgkill(thread(), thread(), 0) == 0)
+    return thread();
+  return static_cast<pid_t>(statusField(thread(), "Tgid"));
+}
+
+void Caller::adoptUmask() const { umask(statusField(thread(), "Umask", 8)); }
+
+std::string Caller::program() const {
+  return nameOf(readLink(AT_FDCWD, procPath("exe")).value_or(""));
+}
+
+std::string Caller::procPath(std::string_view entry) const {
+  return "/proc/" + std::to_string(thread()) + "/" + std::string(entry);
+}
+
+} // namespace sj::rt

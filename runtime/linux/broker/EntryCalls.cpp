@@ -1,0 +1,188 @@
+// The calls that make, remove or move a name. None is ever left to the kernel.
+
+#include "runtime/linux/Paths.h"
+#include "runtime/linux/broker/Broker.h"
+
+#include <cstdio>
+#include <unistd.h>
+
+namespace sj::rt {
+
+using Missing = View::Missing;
+
+static Place resolveEntry(const Caller &caller, int folder, uint64_t path) {
+  return resolve(caller, folder, caller.readString(path), Last::Entry);
+}
+
+/// The last name as it was spelt, so that the kernel gives its own errors.
+static std::string spelling(const Place &place) {
+  return (place.endsInDotDot ? ".." : place.name) +
+         (place.endsInSlash ? "/" : "");
+}
+
+Reply Broker::changeEntry(
+    const Place &place, Missing missing,
+    const std::function<Reply(int, const char *)> &change) {
+  std::string name = spelling(place);
+  // A folder on the way to a graft may be made on the host, and no more.
+  bool onHost =
+      place.name != "." &&
+      (view.isGraft(place.path) ||
+       (missing == Missing::MakeOnTheWay && view.leadsToGraft(place.path)));
+  if (!onHost)
+    return change(place.parent.get(), name.c_str());
+  Reply reply =
+      change(must(view.hostParent(place.path, missing)).get(), name.c_str());
+  view.follow(place.path);
+  return reply;
+}
+
+Reply Broker::makeEntry(const Caller &caller, const Place &place, FileKind kind,
+                        const std::function<Reply(int, const char *)> &make) {
+  bool isFolder = kind == FileKind::Folder;
+  FileOp op = isFolder ? FileOp::MakeDir : FileOp::Write;
+  if (place.status)
+    return Reply::failure(EEXIST);
+  if (!place.parent)
+    return judge.missing(caller, op, place, Judge::Needs::Parent);
+  judge.require(caller, op, place, kind);
+  if (kind != FileKind::Symlink)
+    caller.adoptUmask();
+  return changeEntry(place, isFolder ? Missing::MakeOnTheWay : Missing::Make,
+                     make);
+}
+
+Reply Broker::makeFolder(const Caller &caller, int folder, uint64_t path,
+                         mode_t mode) {
+  return makeEntry(caller, resolveEntry(caller, folder, path), FileKind::Folder,
+                   [=](int parent, const char *name) {
+                     return Reply::of(mkdirat(parent, name, mode));
+                   });
+}
+
+Reply Broker::makeNode(const Caller &caller, int folder, uint64_t path,
+                       mode_t mode) {
+  if (S_ISCHR(mode) || S_ISBLK(mode))
+    return Reply::failure(EPERM);
+  return makeEntry(caller, resolveEntry(caller, folder, path), FileKind::File,
+                   [=](int parent, const char *name) {
+                     return Reply::of(mknodat(parent, name, mode, 0));
+                   });
+}
+
+Reply Broker::makeSymlink(const Caller &caller, uint64_t target, int folder,
+                          uint64_t path) {
+  std::string text = caller.readString(target);
+  if (text.empty())
+    return Reply::failure(ENOENT);
+  return makeEntry(caller, resolveEntry(caller, folder, path),
+                   FileKind::Symlink, [&](int parent, const char *name) {
+                     return Reply::of(symlinkat(text.c_str(), parent, name));
+                   });
+}
+
+Reply Broker::remove(const Caller &caller, int folder, uint64_t path,
+                     int flags) {
+  if (flags & ~AT_REMOVEDIR)
+    return Reply::failure(EINVAL);
+  Place place = resolveEntry(caller, folder, path);
+  if (!place.status)
+    return judge.missing(caller, FileOp::Write, place);
+  // Judged as what the call can remove, whatever stands there by then.
+  FileKind kind = flags              ? FileKind::Folder
+                  : place.isFolder() ? FileKind::File
+                                     : place.kind();
+  if (place.name != ".")
+    judge.require(caller, FileOp::Write, place, kind);
+  return changeEntry(place, Missing::Fail, [=](int parent, const char *name) {
+    return Reply::of(unlinkat(parent, name, flags));
+  });
+}
+
+Reply Broker::rename(const Caller &caller, int oldFolder, uint64_t oldPath,
+                     int newFolder, uint64_t newPath, unsigned flags) {
+  bool exchange = flags & RENAME_EXCHANGE;
+  if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE)
+    return Reply::failure(EINVAL);
+  Place from = resolveEntry(caller, oldFolder, oldPath);
+  if (!from.parent)
+    return judge.missing(caller, FileOp::Write, from);
+  Place to = resolveEntry(caller, newFolder, newPath);
+  if (!to.parent)
+    return judge.missing(caller, FileOp::Write, to, Judge::Needs::Parent);
+  if (from.name == "." || to.name == ".")
+    return Reply::failure(
+        from.name != "." && flags == RENAME_NOREPLACE ? EEXIST : EBUSY);
+  if (!from.status || (exchange && !to.status))
+    return judge.missing(caller, FileOp::Write, from.status ? to : from);
+  if (to.status && flags == RENAME_NOREPLACE)
+    return Reply::failure(EEXIST);
+
+  judge.requireMovable(caller, from);
+  judge.requireMovable(caller, to);
+  // Another jail with this workspace could swap the object for one of another
+  // kind. A final slash makes the kernel insist on a folder. Nothing makes it
+  // insist on a file, so a file moves only where any kind could.
+  bool folders = from.isFolder() && (!exchange || to.isFolder());
+  bool same = judge.sameRules(from, to, FileKind::Folder) &&
+              (folders || (judge.sameRules(from, to, FileKind::File) &&
+                           judge.sameRules(from, to, FileKind::Symlink)));
+  bool allowed = judge.allows(caller, FileOp::Write, from, from.kind()) &&
+                 judge.allows(caller, FileOp::Write, to, from.kind()) &&
+                 (!to.status || to.kind() == from.kind() ||
+                  judge.allows(caller, FileOp::Write, to, to.kind()));
+  if (!same || !allowed)
+    return Reply::failure(same ? EACCES : EXDEV);
+
+  from.endsInSlash |= folders;
+  to.endsInSlash |= folders && exchange;
+  auto move = [&](const Fd &oldParent, const Fd &newParent) {
+    return Reply::of(renameat2(oldParent.get(), spelling(from).c_str(),
+                               newParent.get(), spelling(to).c_str(), flags));
+  };
+  if (!view.isGraft(from.path) && !view.isGraft(to.path))
+    if (Reply reply = move(from.parent, to.parent); reply.error != EXDEV)
+      return reply;
+  // Two grants are two mounts, but may be one to their anchor.
+  Fd oldParent = must(view.hostParent(from.path, Missing::Fail));
+  Reply reply = move(oldParent, must(view.hostParent(to.path, Missing::Make)));
+  view.follow(from.path);
+  view.follow(to.path);
+  return reply;
+}
+
+Reply Broker::link(const Caller &caller, int oldFolder, uint64_t oldPath,
+                   int newFolder, uint64_t newPath, int flags) {
+  if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
+    return Reply::failure(EINVAL);
+  Place from = resolveAt(
+      caller, oldFolder, oldPath,
+      flags & AT_SYMLINK_FOLLOW ? flags : flags | AT_SYMLINK_NOFOLLOW);
+  if (!from.status)
+    return judge.missing(caller, FileOp::Read, from);
+  Place to = resolveEntry(caller, newFolder, newPath);
+
+  if (to.parent && !to.status) {
+    bool allowed = judge.allows(caller, FileOp::Write, to, from.kind());
+    // A second name must not give a file rights that its first lacks.
+    if (!judge.sameRules(from, to, from.kind()) ||
+        allowed != judge.verdict(FileOp::Write, from, from.kind()).allowed)
+      return Reply::failure(from.isFolder() ? EPERM : EXDEV);
+    if (!allowed)
+      return Reply::failure(EACCES);
+  }
+  auto linkTo = [&](int parent, const char *name) {
+    return Reply::of(linkat(AT_FDCWD, selfPath(from.pin()).c_str(), parent,
+                            name, AT_SYMLINK_FOLLOW));
+  };
+  Reply reply = makeEntry(caller, to, from.kind(), linkTo);
+  if (reply.error != EXDEV || from.held)
+    return reply;
+  from.parent = must(view.hostParent(from.path, Missing::Fail));
+  reply = linkTo(must(view.hostParent(to.path, Missing::Make)).get(),
+                 spelling(to).c_str());
+  view.follow(to.path);
+  return reply;
+}
+
+} // namespace sj::rt

@@ -1,0 +1,193 @@
+// The calls that change a file without opening it: mode, owner, times, size and
+// extended attributes. Landlock does not see most of them, so none is ever left
+// to the kernel. A descriptor is judged like a path: a read-only one would do.
+
+#include "runtime/linux/Paths.h"
+#include "runtime/linux/broker/Broker.h"
+
+#include <array>
+#include <linux/limits.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+#include <utime.h>
+
+namespace sj::rt {
+namespace {
+
+/// Makes the change to the object at a path in /proc/self/fd.
+using Change = std::function<int(const char *)>;
+
+struct Request {
+  Change change;
+  Place place;
+};
+
+Change setMode(mode_t mode) {
+  return [=](const char *path) { return chmod(path, mode); };
+}
+
+Change setOwner(uid_t user, gid_t group) {
+  return [=](const char *path) {
+    int result = chown(path, user, group);
+    // The jail maps one user and one group. Outside, others give EPERM.
+    if (result < 0 && errno == EINVAL)
+      errno = EPERM;
+    return result;
+  };
+}
+
+using Times = std::array<timespec, 2>;
+
+Change setTimes(const Times &times) {
+  return [=](const char *path) {
+    return utimensat(AT_FDCWD, path, times.data(), 0);
+  };
+}
+
+template <typename Given>
+Change readTimes(const Caller &caller, int index, Times (*convert)(Given &)) {
+  if (!caller.arg(index))
+    return setTimes({{{0, UTIME_NOW}, {0, UTIME_NOW}}});
+  Given given;
+  caller.read(caller.arg(index), &given, sizeof given);
+  return setTimes(convert(given));
+}
+
+[[maybe_unused]] Times fromSeconds(utimbuf &given) {
+  return {{{given.actime, 0}, {given.modtime, 0}}};
+}
+
+[[maybe_unused]] Times fromMicroseconds(std::array<timeval, 2> &given) {
+  Times times;
+  for (size_t i = 0; i < times.size(); ++i) {
+    if (given[i].tv_usec < 0 || given[i].tv_usec >= 1000000)
+      throw CallError{EINVAL};
+    times[i] = {given[i].tv_sec, given[i].tv_usec * 1000};
+  }
+  return times;
+}
+
+Times fromNanoseconds(Times &given) { return given; }
+
+Change setAttribute(const Caller &caller) {
+  std::string name = caller.readString(caller.arg(1));
+  if (caller.arg(3) > XATTR_SIZE_MAX)
+    throw CallError{E2BIG};
+  std::string value(caller.arg(3), '\0');
+  caller.read(caller.arg(2), value.data(), value.size());
+  return [=, flags = caller.intArg(4)](const char *path) {
+    return setxattr(path, name.c_str(), value.data(), value.size(), flags);
+  };
+}
+
+Change removeAttribute(const Caller &caller) {
+  return [name = caller.readString(caller.arg(1))](const char *path) {
+    return removexattr(path, name.c_str());
+  };
+}
+
+Change setSize(off_t size) {
+  if (size < 0)
+    throw CallError{EINVAL};
+  return [=](const char *path) { return truncate(path, size); };
+}
+
+std::optional<Request> decode(const Caller &c) {
+  auto byPath = [&](int flags = 0) {
+    return resolveAt(c, AT_FDCWD, c.arg(0), flags);
+  };
+  auto byFolder = [&](int flags = 0) {
+    if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
+      throw CallError{EINVAL};
+    return resolveAt(c, c.intArg(0), c.arg(1), flags);
+  };
+  auto byDescriptor = [&] {
+    Fd fd = c.descriptor(c.intArg(0));
+    if (must(fcntl(fd.get(), F_GETFL)) & O_PATH)
+      throw CallError{EBADF};
+    return placeOf(std::move(fd));
+  };
+  // The calls that set times take a null path to mean the descriptor.
+  auto byEither = [&](int flags = 0) {
+    if (c.arg(1) || c.intArg(0) == AT_FDCWD)
+      return byFolder(flags);
+    if (flags)
+      throw CallError{EINVAL};
+    return byDescriptor();
+  };
+  constexpr int noFollow = AT_SYMLINK_NOFOLLOW;
+  constexpr int fchmodat2 = 452;
+
+  switch (c.number()) {
+#ifdef SYS_chmod
+  case SYS_chmod:
+    return {{setMode(c.intArg(1)), byPath()}};
+  case SYS_chown:
+    return {{setOwner(c.intArg(1), c.intArg(2)), byPath()}};
+  case SYS_lchown:
+    return {{setOwner(c.intArg(1), c.intArg(2)), byPath(noFollow)}};
+  case SYS_utime:
+    return {{readTimes(c, 1, fromSeconds), byPath()}};
+  case SYS_utimes:
+    return {{readTimes(c, 1, fromMicroseconds), byPath()}};
+  case SYS_futimesat:
+    return {{readTimes(c, 2, fromMicroseconds), byEither()}};
+#endif
+  case SYS_fchmod:
+    return {{setMode(c.intArg(1)), byDescriptor()}};
+  case SYS_fchmodat:
+    return {{setMode(c.intArg(2)), byFolder()}};
+  case fchmodat2:
+    return {{setMode(c.intArg(2)), byFolder(c.intArg(3))}};
+  case SYS_fchown:
+    return {{setOwner(c.intArg(1), c.intArg(2)), byDescriptor()}};
+  case SYS_fchownat:
+    return {{setOwner(c.intArg(2), c.intArg(3)), byFolder(c.intArg(4))}};
+  case SYS_utimensat:
+    return {{readTimes(c, 2, fromNanoseconds), byEither(c.intArg(3))}};
+  case SYS_truncate:
+    return {{setSize(static_cast<off_t>(c.arg(1))), byPath()}};
+  case SYS_setxattr:
+    return {{setAttribute(c), byPath()}};
+  case SYS_lsetxattr:
+    return {{setAttribute(c), byPath(noFollow)}};
+  case SYS_fsetxattr:
+    return {{setAttribute(c), byDescriptor()}};
+  case SYS_removexattr:
+    return {{removeAttribute(c), byPath()}};
+  case SYS_lremovexattr:
+    return {{removeAttribute(c), byPath(noFollow)}};
+  case SYS_fremovexattr:
+    return {{removeAttribute(c), byDescriptor()}};
+  default:
+    return std::nullopt;
+  }
+}
+
+} // namespace
+
+std::optional<Reply> Broker::changeMetadata(const Caller &caller) {
+  std::optional<Request> request = decode(caller);
+  if (!request)
+    return std::nullopt;
+  const Place &place = request->place;
+  if (!place.status)
+    return judge.missing(caller, FileOp::Write, place);
+
+  // A pipe, a socket or a file in memory is nobody's file.
+  bool nameless = place.isForeign &&
+                  (!place.path.starts_with('/') || !place.status->st_nlink) &&
+                  caller.number() != SYS_truncate;
+  if (!nameless)
+    judge.require(caller, FileOp::Write, place, place.kind());
+  Reply reply = Reply::of(request->change(selfPath(place.pin()).c_str()));
+  // The devices are the host's, mounted read-only, yet `touch /dev/null` works
+  // for anyone.
+  if (reply.error == EROFS && S_ISCHR(place.status->st_mode))
+    reply.error = caller.number() == SYS_utimensat ? 0 : EPERM;
+  return reply;
+}
+
+} // namespace sj::rt

@@ -1,0 +1,172 @@
+// The broker's open. Errors that the kernel would give anyway come first, so
+// that only a true refusal is reported.
+
+#include "runtime/linux/Landlock.h"
+#include "runtime/linux/Paths.h"
+#include "runtime/linux/broker/Broker.h"
+#include "runtime/support/Text.h"
+
+#include <algorithm>
+#include <sstream>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+namespace sj::rt {
+
+/// open ignores flags that it does not know, and openat2 refuses them.
+constexpr int knownFlags = 037777703;
+constexpr int tmpFileFlag = O_TMPFILE & ~O_DIRECTORY;
+
+static bool reads(int flags) { return (flags & O_ACCMODE) != O_WRONLY; }
+static bool writes(int flags) {
+  return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+}
+
+Reply Broker::open(const Caller &caller, int folder, uint64_t path, int flags,
+                   mode_t mode) {
+  flags &= knownFlags;
+  mode &= ALLPERMS;
+  if ((flags & O_PATH) || ((flags & O_CREAT) && (flags & O_DIRECTORY)) ||
+      ((flags & tmpFileFlag) &&
+       (!(flags & O_DIRECTORY) || (flags & O_ACCMODE) == O_RDONLY)))
+    return Reply::failure(EINVAL);
+
+  std::string text = caller.readString(path);
+  bool exclusive = (flags & O_CREAT) && (flags & O_EXCL);
+  Last last = exclusive || (flags & O_NOFOLLOW) ? Last::NoFollow : Last::Follow;
+  if ((flags & O_CREAT) && text.ends_with('/'))
+    last = Last::Entry;
+
+  // The name can come into being, or become a link, while it is being judged.
+  for (int attempt = 0;; ++attempt) {
+    Place place = resolve(caller, folder, text, last);
+    Reply reply;
+    if ((flags & O_CREAT) && place.parent && place.endsInSlash &&
+        place.name != ".")
+      return Reply::failure(EISDIR);
+    if (!place.status && !(flags & O_CREAT))
+      return judge.missing(caller, writes(flags) ? FileOp::Write : FileOp::Read,
+                           place);
+    if (place.status && exclusive)
+      return Reply::failure(EEXIST);
+    if (place.status && (flags & O_DIRECTORY) && !place.isFolder())
+      return Reply::failure(ENOTDIR);
+    if (!place.status || (flags & tmpFileFlag))
+      reply = create(caller, place, flags, mode);
+    else
+      reply = openExisting(caller, place, flags);
+    bool raced = (reply.error == EEXIST && !exclusive) ||
+                 (reply.error == ELOOP && last == Last::Follow) ||
+                 (reply.error == ENOENT && place.status && (flags & O_CREAT));
+    if (!raced || attempt == 16)
+      return reply;
+  }
+}
+
+Reply Broker::create(const Caller &caller, const Place &place, int flags,
+                     mode_t mode) {
+  auto openIn = [&](int parent, const char *name, int extra) {
+    return Reply::descriptor(openReal(parent, name, flags | extra, mode),
+                             flags & O_CLOEXEC);
+  };
+  if (!(flags & tmpFileFlag))
+    return makeEntry(caller, place, FileKind::File,
+                     [&](int parent, const char *name) {
+                       return openIn(parent, name, O_EXCL);
+                     });
+
+  // The kernel calls such a file `#INODE`, and later calls judge it so.
+  Place unnamed{.path = joinPath(place.path, "#"),
+                .isForeign = place.isForeign};
+  judge.require(caller, FileOp::Write, unnamed, FileKind::File);
+  caller.adoptUmask();
+  return openIn(place.pin().get(), ".", 0);
+}
+
+/// Whether the command can open this by itself, and could open nothing that the
+/// policy forbids if the path were to change before the kernel reads it.
+bool Broker::landlockDecides(const Place &place, int flags) const {
+  int access = flags & O_ACCMODE;
+  if (place.held || access == O_ACCMODE ||
+      ((flags & O_TRUNC) && landlock::abi() < landlock::truncateAbi) ||
+      (policy.landlock.exposesReads && access == O_RDONLY &&
+       !(flags & O_DIRECTORY)))
+    return false;
+  return std::ranges::any_of(direct, [&](const LandlockRule &rule) {
+    return (writes(flags) ? rule.write : rule.read) &&
+           isWithin(place.path, rule.path);
+  });
+}
+
+/// Reopening a descriptor through /proc gives no more than it already does.
+static bool alreadyHeld(const Place &place, int flags) {
+  int held = place.held ? fcntl(place.held.get(), F_GETFL) : O_PATH;
+  return held >= 0 && !(held & O_PATH) && (!reads(flags) || reads(held)) &&
+         (!writes(flags) || writes(held));
+}
+
+/// What /dev/tty means to the caller. The broker has no terminal of its own.
+static Fd openTerminalOf(const Caller &caller, int flags) {
+  Fd terminal;
+  if (getsid(caller.thread()) == 0) { // Its session began outside the jail.
+    terminal = caller.command().terminal.duplicate();
+  } else {
+    std::string stat =
+        readFile(AT_FDCWD, caller.procPath("stat").c_str(), 4096).value_or("");
+    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+    std::string state, parent, group, session;
+    unsigned device = 0;
+    if (fields >> state >> parent >> group >> session >> device && device)
+      terminal = openReal(AT_FDCWD, "/dev/pts/" + std::to_string(minor(device)),
+                          (flags & ~O_CREAT) | O_NOCTTY);
+  }
+  if (!terminal)
+    errno = ENXIO;
+  return terminal;
+}
+
+Reply Broker::openExisting(const Caller &caller, const Place &place,
+                           int flags) {
+  mode_t type = place.status->st_mode;
+  if (S_ISLNK(type))
+    return Reply::failure(ELOOP);
+  if (S_ISDIR(type) && (writes(flags) || (flags & O_CREAT)))
+    return Reply::failure(EISDIR);
+  if (landlockDecides(place, flags))
+    return Reply::proceed();
+
+  bool isConsole = !place.isForeign && place.path == consolePath;
+  if (!alreadyHeld(place, flags) && !isConsole) {
+    if (writes(flags))
+      judge.require(caller, FileOp::Write, place, place.kind());
+    if (reads(flags))
+      judge.require(caller, S_ISDIR(type) ? FileOp::List : FileOp::Read, place,
+                    place.kind());
+  }
+
+  bool closeOnExec = flags & O_CLOEXEC;
+  flags = (flags & ~(O_CREAT | O_EXCL)) | O_NOCTTY;
+  if (S_ISCHR(type) && place.status->st_rdev == makedev(5, 0))
+    return Reply::descriptor(openTerminalOf(caller, flags), closeOnExec);
+
+  auto reopen = [=](const Fd &object) {
+    return Reply::descriptor(
+        Fd(::open(selfPath(object).c_str(), (flags & ~O_NOFOLLOW) | O_CLOEXEC)),
+        closeOnExec);
+  };
+  if (S_ISFIFO(type) && !(flags & O_NONBLOCK))
+    return waiters.start(caller, place.pin(), reopen);
+  // A folder is judged more mildly than a file, so it must stay one.
+  if (place.held || (S_ISDIR(type) && !(flags & O_DIRECTORY)))
+    return reopen(place.pin());
+
+  // O_NONBLOCK: were it a FIFO by now, it must not stall the broker.
+  Fd file = openReal(place.parent.get(), place.name, flags | O_NONBLOCK);
+  if (!file && errno == EWOULDBLOCK && !(flags & O_NONBLOCK)) // A lease.
+    return waiters.start(caller, place.pin(), reopen);
+  if (file && !(flags & O_NONBLOCK))
+    must(fcntl(file.get(), F_SETFL, flags & ~O_ASYNC));
+  return Reply::descriptor(std::move(file), closeOnExec);
+}
+
+} // namespace sj::rt

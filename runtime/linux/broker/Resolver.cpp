@@ -1,0 +1,320 @@
+#include "runtime/linux/broker/Resolver.h"
+#include "runtime/linux/Paths.h"
+
+#include <charconv>
+#include <climits>
+#include <csignal>
+#include <unistd.h>
+
+namespace sj::rt {
+
+constexpr std::string_view deletedMark = " (deleted)";
+constexpr int folderFlags = O_PATH | O_DIRECTORY;
+constexpr int maxLinks = 40;
+
+static FileKind kindOf(const struct stat &status) {
+  return S_ISDIR(status.st_mode)   ? FileKind::Folder
+         : S_ISLNK(status.st_mode) ? FileKind::Symlink
+                                   : FileKind::File;
+}
+
+FileKind Place::kind() const {
+  return status ? kindOf(*status) : FileKind::File;
+}
+
+Fd Place::pin() const {
+  if (held)
+    return must(held.duplicate());
+  Fd object = must(openReal(parent.get(), name, O_PATH | O_NOFOLLOW));
+  struct stat now;
+  must(fstat(object.get(), &now));
+  if (kindOf(now) != kind())
+    throw CallError{ENOENT};
+  return object;
+}
+
+static uint64_t mountOf(const Fd &fd) {
+  struct statx status;
+  must(statx(fd.get(), "", AT_EMPTY_PATH, STATX_MNT_ID, &status));
+  return status.stx_mnt_id;
+}
+
+/// The kernel names no file whose path is longer than a page. A folder can
+/// still be found in its parent, as getcwd does it.
+static std::string nameDeepFolder(const Fd &folder) {
+  constexpr size_t longestPath = size_t{1} << 18;
+  std::string tail;
+  for (Fd at = must(folder.duplicate()); tail.size() < longestPath;) {
+    if (std::optional<std::string> path = readLink(AT_FDCWD, selfPath(at)))
+      return *path + tail;
+    struct stat child, entry;
+    must(fstat(at.get(), &child));
+    at = must(openReal(at.get(), "..", folderFlags));
+    size_t before = tail.size();
+    for (const std::string &name : listFolder(at.get(), "."))
+      if (tail.size() == before &&
+          fstatat(at.get(), name.c_str(), &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
+          sameFile(entry, child))
+        tail.insert(0, "/" + name);
+    if (tail.size() == before)
+      throw CallError{ENOENT};
+  }
+  throw CallError{ENAMETOOLONG};
+}
+
+Place placeOf(Fd fd) {
+  Place place{.status = {{}}};
+  must(fstat(fd.get(), &*place.status));
+  std::optional<std::string> shown = readLink(AT_FDCWD, selfPath(fd));
+  if (!shown && !place.isFolder())
+    throw CallError{errno};
+  place.path = shown ? *shown : nameDeepFolder(fd);
+  place.isForeign = !place.path.starts_with('/');
+
+  if (!place.isForeign) {
+    // The kernel's name for a file is true in the jail only if the file's mount
+    // is part of the jail, and so is reached on the way to that name.
+    std::string reached = place.path;
+    if (reached.size() >= PATH_MAX)
+      reached.resize(reached.rfind('/', PATH_MAX - 1));
+    Fd found;
+    while (!(found = openReal(AT_FDCWD, reached, O_PATH | O_NOFOLLOW)) &&
+           reached != "/")
+      reached = parentOf(reached);
+    place.isForeign = mountOf(found) != mountOf(fd);
+
+    struct stat named;
+    must(fstat(found.get(), &named));
+    if (place.path.ends_with(deletedMark) &&
+        !(reached == place.path && sameFile(named, *place.status)))
+      place.path.resize(place.path.size() - deletedMark.size());
+  }
+  place.held = std::move(fd);
+  return place;
+}
+
+static std::optional<int> toNumber(std::string_view text) {
+  int number;
+  auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end())
+    return std::nullopt;
+  return number;
+}
+
+/// The N of a path at or below /proc/N.
+static std::optional<pid_t> processOf(std::string_view path) {
+  constexpr std::string_view proc = "/proc/";
+  if (!path.starts_with(proc))
+    return std::nullopt;
+  path.remove_prefix(proc.size());
+  return toNumber(path.substr(0, path.find('/')));
+}
+
+/// The kernel would let the broker open all of itself in /proc. A thread that
+/// does not exist yet might be the broker's by the time that it is opened.
+static void refuseBrokersOwn(std::string_view path) {
+  std::optional<pid_t> process = processOf(path);
+  if (process && (tgkill(getpid(), *process, 0) == 0 || kill(*process, 0) < 0))
+    throw CallError{ENOENT};
+}
+
+namespace {
+/// One look-up: where it stands, and the names that are still to come.
+class Walk {
+public:
+  Walk(const Caller &caller, Last last) : caller(caller), last(last) {}
+
+  Place run(int base, const std::string &path) {
+    push(path);
+    if (!leap(base, path))
+      start(base, path);
+    while (!step())
+      ;
+    refuseBrokersOwn(place.path);
+    if (place.endsInSlash && last != Last::Entry && place.status &&
+        !place.isFolder())
+      throw CallError{ENOTDIR};
+    return std::move(place);
+  }
+
+private:
+  /// Puts the names of `path` before those to come.
+  void push(std::string_view path) {
+    if (ahead.empty() && path.ends_with('/'))
+      place.endsInSlash = true;
+    while (!path.empty()) {
+      size_t slash = path.rfind('/');
+      if (std::string_view name = path.substr(slash + 1); !name.empty())
+        ahead.emplace_back(name);
+      path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
+    }
+    if (ahead.empty())
+      ahead.emplace_back(".");
+  }
+
+  /// Most paths have no link and no `..` before their last name. One call then
+  /// opens their folder, by the very name that will be judged.
+  bool leap(int base, const std::string &path) {
+    std::optional<std::string> folder = "/";
+    if (!path.starts_with('/'))
+      folder = readLink(AT_FDCWD,
+                        caller.procPath(base == AT_FDCWD
+                                            ? "cwd"
+                                            : "fd/" + std::to_string(base)));
+    if (!folder || !folder->starts_with('/') || folder->ends_with(deletedMark))
+      return false;
+    for (size_t i = ahead.size() - 1; i > 0; --i) {
+      if (ahead[i] == "..")
+        return false;
+      if (ahead[i] != ".")
+        folder = joinPath(*folder, ahead[i]);
+    }
+    Fd opened = openReal(AT_FDCWD, *folder, folderFlags);
+    if (!opened)
+      return false;
+    ahead.resize(1);
+    moveTo(std::move(opened), std::move(*folder));
+    return true;
+  }
+
+  void start(int base, const std::string &path) {
+    if (path.starts_with('/'))
+      moveTo(must(openReal(AT_FDCWD, "/")), "/");
+    else if (base == AT_FDCWD)
+      enter(must(Fd(open(caller.procPath("cwd").c_str(), O_PATH | O_CLOEXEC))));
+    else
+      enter(caller.descriptor(base));
+  }
+
+  void moveTo(Fd folder, std::string path) {
+    refuseBrokersOwn(path);
+    here = std::move(folder);
+    herePath = std::move(path);
+  }
+
+  /// Moves to a folder whose name is not known yet.
+  void enter(Fd folder) {
+    Place found = placeOf(std::move(folder));
+    if (!found.isFolder())
+      throw CallError{ENOTDIR};
+    if (found.isForeign)
+      throw CallError{ENOENT};
+    moveTo(std::move(found.held), std::move(found.path));
+  }
+
+  /// Takes one name. True when the look-up is over.
+  bool step() {
+    std::string name = std::move(ahead.back());
+    ahead.pop_back();
+    if (name == "..") {
+      enter(must(openReal(here.get(), name, folderFlags)));
+      place.endsInDotDot = ahead.empty();
+      name = ".";
+    }
+    if (name == "." && !ahead.empty())
+      return false;
+    std::string path = name == "." ? herePath : joinPath(herePath, name);
+
+    if (!ahead.empty()) {
+      if (Fd next = openReal(here.get(), name, folderFlags)) {
+        moveTo(std::move(next), std::move(path));
+        return false;
+      }
+      if (errno == ELOOP)
+        return followLink(name);
+      if (errno != ENOENT)
+        throw CallError{errno};
+      // What was meant, for a report.
+      for (; !ahead.empty() && ahead.back() != ".."; ahead.pop_back())
+        if (ahead.back() != ".")
+          path = joinPath(path, ahead.back());
+      place.path = std::move(path);
+      return true;
+    }
+
+    struct stat status;
+    if (fstatat(here.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
+      if (S_ISLNK(status.st_mode) &&
+          (last == Last::Follow ||
+           (last == Last::NoFollow && place.endsInSlash)))
+        return followLink(name);
+      place.status = status;
+    } else if (errno != ENOENT) {
+      throw CallError{errno};
+    }
+    place.path = std::move(path);
+    place.parent = std::move(here);
+    place.name = std::move(name);
+    return true;
+  }
+
+  bool followLink(const std::string &name) {
+    if (++links > maxLinks)
+      throw CallError{ELOOP};
+    if (processOf(herePath))
+      return jump(name);
+
+    std::optional<std::string> target;
+    if (herePath == "/proc" && name == "self")
+      target = std::to_string(caller.process());
+    else if (herePath == "/proc" && name == "thread-self")
+      target = std::to_string(caller.process()) + "/task/" +
+               std::to_string(caller.thread());
+    else
+      target = readLink(here.get(), name);
+    // If it has stopped being a link, look at the name again.
+    push(target.value_or(name));
+    if (target && target->starts_with('/'))
+      moveTo(must(openReal(AT_FDCWD, "/")), "/");
+    return false;
+  }
+
+  /// A link of a process in /proc leads to an open file, whatever it reads as.
+  bool jump(const std::string &name) {
+    std::optional<pid_t> owner = toNumber(nameOf(parentOf(herePath)));
+    std::optional<int> fd = toNumber(name);
+    Fd object =
+        herePath.ends_with("/fd") && owner && fd
+            ? copyDescriptor(*owner, *fd)
+            : must(Fd(openat(here.get(), name.c_str(), O_PATH | O_CLOEXEC)));
+    if (!ahead.empty()) {
+      enter(std::move(object));
+      return false;
+    }
+    bool endsInSlash = place.endsInSlash;
+    place = placeOf(std::move(object));
+    place.endsInSlash = endsInSlash;
+    return true;
+  }
+
+  const Caller &caller;
+  Last last;
+  /// The next name is at the back.
+  std::vector<std::string> ahead;
+  Fd here;
+  std::string herePath;
+  int links = 0;
+  Place place;
+};
+} // namespace
+
+Place resolve(const Caller &caller, int folder, const std::string &path,
+              Last last) {
+  if (path.empty())
+    throw CallError{ENOENT};
+  return Walk(caller, last).run(folder, path);
+}
+
+Place resolveAt(const Caller &caller, int folder, uint64_t pathAddress,
+                int flags) {
+  std::string path = caller.readString(pathAddress);
+  if (path.empty() && (flags & AT_EMPTY_PATH)) {
+    if (folder != AT_FDCWD)
+      return placeOf(caller.descriptor(folder));
+    path = ".";
+  }
+  return resolve(caller, folder, path,
+                 flags & AT_SYMLINK_NOFOLLOW ? Last::NoFollow : Last::Follow);
+}
+
+} // namespace sj::rt

@@ -1,0 +1,62 @@
+// Looks a path up as the kernel would for the caller, and learns its real name.
+//
+// The broker judges that name, and then acts through descriptors that were
+// opened with no link followed. Swapping a link or rewriting the path in memory
+// therefore changes nothing. A folder can still be moved in between, but only
+// to a place with the same rules.
+
+#ifndef SJ_RUNTIME_LINUX_BROKER_RESOLVER_H
+#define SJ_RUNTIME_LINUX_BROKER_RESOLVER_H
+
+#include "runtime/format/Automaton.h"
+#include "runtime/linux/broker/Caller.h"
+
+#include <sys/stat.h>
+
+namespace sj::rt {
+
+struct Place {
+  /// Absolute and real, unless the object is foreign.
+  std::string path;
+  /// The folder that holds `name`. Empty if that is missing, or if the object
+  /// was reached through a descriptor.
+  Fd parent;
+  /// "." if the path ended in `.` or `..`, or was `/`.
+  std::string name;
+  bool endsInDotDot = false;
+  bool endsInSlash = false;
+  /// Nothing if it does not exist.
+  std::optional<struct stat> status;
+  /// Set if the object was reached through a descriptor, and has its mode.
+  Fd held;
+  /// It has no name in the jail: a pipe, or a host file given as a stream.
+  bool isForeign = false;
+
+  bool isFolder() const { return status && S_ISDIR(status->st_mode); }
+  FileKind kind() const;
+  /// A descriptor of the object itself, which is of the kind that was seen.
+  Fd pin() const;
+};
+
+enum class Last {
+  Follow,
+  /// A final link is the object, unless a slash follows it.
+  NoFollow,
+  /// The call makes or removes a name: a final link is never followed.
+  Entry,
+};
+
+/// A missing name is no error: the result then has no status.
+Place resolve(const Caller &caller, int folder, const std::string &path,
+              Last last);
+
+/// For a call that takes AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW in `flags`.
+Place resolveAt(const Caller &caller, int folder, uint64_t pathAddress,
+                int flags);
+
+/// The object behind a descriptor.
+Place placeOf(Fd fd);
+
+} // namespace sj::rt
+
+#endif
