@@ -207,9 +207,8 @@ void ConfigReader::read(const std::string &path, bool isUsers, bool applies) {
                          condition.consume_back(".path");
     if ((!isConditional && entry.key != "include.path") || reads > maxReads)
       continue;
-    read(entry.value.starts_with("~/")
-             ? context.home + entry.value.substr(1)
-             : joinPath(folderOf(path), entry.value),
+    read(entry.value.starts_with("~/") ? context.home + entry.value.substr(1)
+                                       : joinPath(folderOf(path), entry.value),
          isUsers, applies && (!isConditional || holds(condition, path)));
   }
 }

@@ -17,7 +17,7 @@ using llvm::StringRef;
 namespace sj {
 
 static struct stat statusOf(const std::string &path) {
-  struct stat status {};
+  struct stat status{};
   if (stat(path.c_str(), &status) != 0)
     status.st_mode = 0;
   return status;
@@ -89,10 +89,15 @@ std::vector<std::string> namesIn(const std::string &folder) {
   return names;
 }
 
-std::vector<std::string> pathsMatching(const std::string &pattern) {
+std::vector<std::string> pathsMatching(StringRef folder, StringRef pattern) {
+  std::string whole;
+  for (char c : folder)
+    whole +=
+        StringRef("*?[\\").contains(c) ? std::string{'\\', c} : std::string{c};
+  whole = joinPath(whole, pattern.ltrim('/'));
   glob_t found{};
   std::vector<std::string> paths;
-  if (glob(pattern.c_str(), GLOB_NOSORT, nullptr, &found) == 0)
+  if (glob(whole.c_str(), GLOB_NOSORT, nullptr, &found) == 0)
     paths.assign(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   llvm::sort(paths);

@@ -29,8 +29,9 @@ bool isExecutableFile(const std::string &path);
 std::string realPathOf(const std::string &path);
 /// The names in a folder, sorted.
 std::vector<std::string> namesIn(const std::string &folder);
-/// The paths that exist and match a shell pattern, sorted.
-std::vector<std::string> pathsMatching(const std::string &pattern);
+/// The paths below `folder` that exist and match a shell pattern, sorted.
+std::vector<std::string> pathsMatching(llvm::StringRef folder,
+                                       llvm::StringRef pattern);
 
 /// `path` if it is absolute, and otherwise `path` under `folder`.
 std::string joinPath(llvm::StringRef folder, llvm::StringRef path);

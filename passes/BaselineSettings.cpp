@@ -1,0 +1,222 @@
+// Makes the jail's settings for git, package tools, name look-up and the proxy.
+
+#include "passes/BaselineSettings.h"
+
+#include "ir/Jail.h"
+#include "passes/ClassTable.h"
+#include "passes/HostFiles.h"
+#include "passes/Registries.h"
+#include "passes/Tables.h"
+
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Regex.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+using llvm::StringRef;
+
+namespace sj {
+
+/// Returns the file's path.
+static std::string addFile(BaselineSettings &settings, StringRef name,
+                           std::string content) {
+  std::string path = joinPath(settingsFolder, name);
+  settings.files[path] = std::move(content);
+  return path;
+}
+
+static std::string gitSetting(StringRef key, StringRef value) {
+  auto [section, name] = key.split('.');
+  std::string text = ("[" + section + "]\n\t" + name + " = \"").str();
+  for (char c : value)
+    text += c == '\n'               ? "\\n"
+            : c == '"' || c == '\\' ? std::string{'\\', c}
+                                    : std::string{c};
+  return text + "\"\n";
+}
+
+/// Otherwise `git add -A` stops at the first file that it cannot read.
+static std::string unreadableNames(const CanonicalPolicy &policy) {
+  llvm::StringSet<> declared;
+  for (const Declaration &declaration : policy.rules.declarations)
+    declared.insert(declaration.className);
+  auto anywhere = [](const Segments &pattern) {
+    std::string text = toString(CanonicalPattern{pattern});
+    return text.starts_with("/**") ? text.substr(1) : "**" + text;
+  };
+  std::string text;
+  for (const ClassEntry &entry : classTable().anywhere) {
+    if (!hasAny(entry.denied, Access::Read) ||
+        declared.contains(entry.owner->name))
+      continue;
+    text += anywhere(entry.pattern) + "\n";
+    if (entry.only == Only::Files)
+      text += "!" + anywhere(entry.pattern) + "/\n";
+    for (const Segments &except : entry.excepts)
+      text += "!" + anywhere(except) + "\n";
+  }
+  return text;
+}
+
+static void addGit(BaselineSettings &settings, const CanonicalPolicy &policy,
+                   const std::optional<GitRepository> &repository,
+                   PassContext &context) {
+  std::string config;
+  std::string ignoreFile = "$XDG_CONFIG_HOME/git/ignore";
+  // The repository's own settings are for git to read, under the policy.
+  for (const GitEntry &entry : readGitSettings(repository, context).entries) {
+    if (!entry.isUsers || !entry.applies)
+      continue;
+    if (entry.key == "core.excludesfile")
+      ignoreFile = entry.value;
+    else if (tables::plainGitSettings.has(entry.key))
+      config += gitSetting(entry.key, entry.value);
+  }
+  for (StringRef role : {"author", "committer"})
+    for (StringRef field : {"name", "email"})
+      if (std::string value = context.environment.lookup("GIT_" + role.upper() +
+                                                         "_" + field.upper());
+          !value.empty())
+        config += gitSetting((role + "." + field).str(), value);
+
+  std::string ignored = unreadableNames(policy);
+  if (std::optional<std::string> path = userPath(ignoreFile, context))
+    ignored += readText(*path);
+  config +=
+      gitSetting("core.excludesfile", addFile(settings, "gitignore", ignored));
+  // git takes "cat" to mean no pager, and does not run it.
+  config += gitSetting("core.pager", "cat");
+  // Housekeeping would outlive the command, and rewrite protected files.
+  config += gitSetting("gc.auto", "0");
+  config += gitSetting("maintenance.auto", "false");
+  settings.variables["GIT_CONFIG_GLOBAL"] =
+      addFile(settings, "gitconfig", config);
+  settings.variables["GIT_CONFIG_NOSYSTEM"] = "1";
+}
+
+static void addRegistries(BaselineSettings &settings, PassContext &context) {
+  RegistrySettings registries = registrySettings(context);
+  // npm would otherwise ask the registry for news of itself.
+  settings.variables["NPM_CONFIG_USERCONFIG"] =
+      addFile(settings, "npmrc", registries.npmrc + "update-notifier=false\n");
+  settings.variables["PIP_DISABLE_PIP_VERSION_CHECK"] = "1";
+  // Python's HTTP clients look for ~/.netrc, which is never theirs to read.
+  settings.variables["NETRC"] = "/dev/null";
+  if (!registries.condarc.empty())
+    settings.variables["CONDARC"] =
+        addFile(settings, "condarc", registries.condarc);
+  settings.variables.merge(registries.variables);
+
+  for (StringRef path : tables::systemSettings.words())
+    if (std::string text = readText(path.str()); !text.empty())
+      if (llvm::Regex("://[^/[:space:]]*@|/t/|auth|token|password|header",
+                      llvm::Regex::IgnoreCase)
+              .match(text))
+        settings.files[path.str()] = "";
+}
+
+/// The words of each line of a file of /etc, without its comments.
+static std::vector<llvm::SmallVector<StringRef>> recordsOf(StringRef text) {
+  std::vector<llvm::SmallVector<StringRef>> records;
+  for (StringRef line : linesOf(text))
+    if (auto words = wordsOf(line.split('#').first); !words.empty())
+      records.push_back(std::move(words));
+  return records;
+}
+
+/// Every name but the machine's own must reach the stub DNS. A file that lies
+/// over the host's costs a mount, so the host's stays where it does that.
+static void addNameService(BaselineSettings &settings) {
+  std::string resolver = readText("/etc/resolv.conf");
+  if (!llvm::all_of(recordsOf(resolver),
+                    [](const auto &words) {
+                      return llvm::join(words, " ") == "nameserver 127.0.0.1";
+                    }) ||
+      !isRegularFile("/etc/resolv.conf"))
+    settings.files["/etc/resolv.conf"] = "nameserver 127.0.0.1\n";
+
+  utsname machine{};
+  uname(&machine);
+  std::string hosts = readText("/etc/hosts");
+  bool fits = true, hasLocalhost = false, hasMachine = false;
+  for (const auto &words : recordsOf(hosts))
+    for (StringRef name : llvm::drop_begin(words)) {
+      bool isLoopback = words[0].starts_with("127.") || words[0] == "::1";
+      hasLocalhost |= name == "localhost";
+      hasMachine |= name == machine.nodename;
+      fits &= name.starts_with("ip6-") ||
+              (isLoopback && (name == "localhost" || name == machine.nodename));
+    }
+  if (!fits || !hasLocalhost || !hasMachine)
+    settings.files["/etc/hosts"] =
+        llvm::formatv("127.0.0.1 localhost {0}\n::1 localhost\n",
+                      StringRef(machine.nodename));
+
+  std::string services = readText("/etc/nsswitch.conf");
+  if (llvm::any_of(recordsOf(services), [](const auto &words) {
+        return words[0] == "hosts:" &&
+               llvm::join(words, " ") != "hosts: files dns";
+      }))
+    settings.files["/etc/nsswitch.conf"] =
+        "passwd: files\ngroup: files\nhosts: files dns\n";
+}
+
+/// A user whom only a directory service knows would have no name in the jail,
+/// and LibreOffice does not start without one.
+static void addUser(BaselineSettings &settings, const Places &places,
+                    const PassContext &context) {
+  std::string users = readText("/etc/passwd");
+  std::string id = std::to_string(getuid());
+  std::string name = context.environment.lookup("USER");
+  if (name.empty() || llvm::any_of(linesOf(users), [&](StringRef line) {
+        return line.split(':').second.split(':').second.split(':').first == id;
+      }))
+    return;
+  settings.files["/etc/passwd"] =
+      llvm::formatv("{0}\n{1}:x:{2}:{3}::{4}:/bin/sh\n",
+                    StringRef(users).rtrim(), name, id, getgid(), places.home);
+}
+
+static void addNetwork(BaselineSettings &settings,
+                       const CanonicalPolicy &policy, const HostLayout &layout,
+                       const PassContext &context) {
+  // NODE_USE_ENV_PROXY stays unset: it makes Node 22 print a warning at every
+  // start, and the stub DNS serves Node as it does any other client.
+  for (StringRef name : tables::proxyVariables.words())
+    settings.variables[name.str()] =
+        "http://127.0.0.1:" + std::to_string(proxyPort);
+  for (const char *name : {"NO_PROXY", "no_proxy"})
+    settings.variables[name] = "localhost,127.0.0.1,::1";
+
+  if (policy.rules.hosts.empty())
+    return;
+  for (StringRef name : tables::authorityVariables.words()) {
+    std::string path = context.environment.lookup(name);
+    bool isPassed = llvm::any_of(policy.rules.env, [&](const EnvRule &rule) {
+      return rule.name == name;
+    });
+    if (std::string real = realPathOf(path);
+        !isPassed && path.starts_with("/") && layout.isSystem(real))
+      settings.variables[name.str()] = real;
+  }
+}
+
+BaselineSettings
+makeBaselineSettings(const CanonicalPolicy &policy, const HostLayout &layout,
+                     const std::optional<GitRepository> &repository,
+                     PassContext &context) {
+  BaselineSettings settings;
+  // The skill is never writable, and the workspace gets no litter. A cache
+  // prefix would make Python compile its whole library again for each policy.
+  settings.variables["PYTHONDONTWRITEBYTECODE"] = "1";
+  addGit(settings, policy, repository, context);
+  addRegistries(settings, context);
+  addNameService(settings);
+  addUser(settings, policy.places, context);
+  addNetwork(settings, policy, layout, context);
+  return settings;
+}
+
+} // namespace sj

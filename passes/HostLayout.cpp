@@ -1,0 +1,174 @@
+// What sort of place a real path is, for one policy.
+
+#include "passes/HostLayout.h"
+
+#include "ir/Evaluator.h"
+#include "passes/HostFiles.h"
+#include "passes/Tables.h"
+
+using llvm::StringRef;
+
+namespace sj {
+
+HostLayout::HostLayout(const CanonicalPolicy &policy,
+                       const PassContext &context)
+    : places(policy.places), context(context) {
+  for (const tables::List *list :
+       {&tables::systemPrograms, &tables::systemData})
+    for (StringRef path : list->words()) {
+      SystemTree tree{resolvePath(path), list == &tables::systemPrograms, {}};
+      if (!tree.real.isFolder)
+        continue;
+      tree.real.isFolder = !isSystem(tree.real.path);
+      for (const std::string &place : {places.workspace, places.home})
+        if (place != tree.real.path && isWithin(place, tree.real.path) &&
+            !tables::systemCore.has(place) &&
+            !llvm::is_contained(tree.excepts, literalPattern(place)))
+          tree.excepts.push_back(literalPattern(place));
+      system.push_back(std::move(tree));
+    }
+
+  shared = {places.home, places.tmp};
+  for (StringRef folder : tables::sharedFolders.words())
+    shared.push_back(resolvePath(*userPath(folder, context)).path);
+
+  for (const FileRule<CanonicalPattern> &rule : policy.rules.files)
+    if (rule.effect == Effect::Allow)
+      allows.emplace(literalPrefix(rule.pattern.segments), rule);
+    else if (rule.level == Level::Skill)
+      skillDenies.push_back(rule);
+}
+
+bool HostLayout::isSystem(StringRef path) const {
+  return llvm::any_of(system, [&](const SystemTree &tree) {
+    return tree.real.isFolder && isWithin(path, tree.real.path) &&
+           llvm::none_of(tree.excepts, [&](const CanonicalPattern &except) {
+             return isWithin(path, literalPrefix(except.segments));
+           });
+  });
+}
+
+bool HostLayout::grants(Access access, StringRef path) const {
+  for (const FileRule<CanonicalPattern> &deny : skillDenies)
+    if (hasAny(deny.access, access) && covers(deny, path, FileKind::File))
+      return false;
+  if (hasAny(access, Access::Read))
+    access |= Access::Write;
+  for (std::string folder = path.str();; folder = folderOf(folder)) {
+    for (const auto &[prefix, rule] :
+         llvm::make_range(allows.equal_range(folder)))
+      if (hasAny(rule.access, access) && !rule.isPrivate &&
+
+          covers(rule, path, FileKind::File))
+        return true;
+    if (folder == "/")
+      return false;
+  }
+}
+
+bool HostLayout::mayReadNear(StringRef path) const {
+  auto reads = [](const auto &entry) {
+    return hasAny(entry.second.access, Access::Read | Access::Write);
+  };
+  std::string below = joinPath(path, "");
+  for (auto entry = allows.lower_bound(below);
+       entry != allows.end() && entry->first.starts_with(below); ++entry)
+    if (reads(*entry))
+      return true;
+  for (std::string folder = path.str();; folder = folderOf(folder)) {
+    if (llvm::any_of(llvm::make_range(allows.equal_range(folder)), reads))
+      return true;
+    if (folder == "/")
+      return isSystem(path);
+  }
+}
+
+bool HostLayout::isInProject(StringRef path) const {
+  return isWithin(path, places.workspace) &&
+         !isWithin(places.home, places.workspace) && !isSystem(path);
+}
+
+bool HostLayout::isUntrusted(StringRef path) const {
+  return isWithin(path, places.skill) || isInProject(path) ||
+         grants(Access::Write, path);
+}
+
+std::string HostLayout::untrustedLink(const RealPath &real) const {
+  for (const auto &[link, target] : real.links)
+    if (isUntrusted(link))
+      return link;
+  return {};
+}
+
+bool HostLayout::isShared(StringRef folder) const {
+  auto isHeld = [&](StringRef path) { return isWithin(path, folder); };
+  return llvm::any_of(shared, isHeld) || isHeld(places.workspace) ||
+         isHeld(places.skill) || folder == places.home + "/.local";
+}
+
+std::string aboveBin(StringRef file) {
+  std::string folder = folderOf(file);
+  bool isBin = tables::List{"bin sbin libexec condabin"}.has(nameOf(folder));
+  return isBin ? folderOf(folder) : "";
+}
+
+/// `path` up to and with the first run of whole names that spells `end`.
+static std::string upTo(StringRef path, StringRef end) {
+  size_t at = path.find((end + "/").str());
+  return at == StringRef::npos ? "" : path.take_front(at + end.size()).str();
+}
+
+static std::string storeOf(StringRef path) {
+  for (StringRef store : tables::stores.words())
+    if (std::string root = upTo(path, store); !root.empty())
+      return root;
+  return {};
+}
+
+static bool holdsAny(const std::string &folder, StringRef names) {
+  return llvm::any_of(tables::List{names}.words(), [&](StringRef name) {
+    return resolvePathIn(folder, name).exists;
+  });
+}
+
+std::string HostLayout::prefixOf(StringRef file) const {
+  std::string modules = upTo(file, "/node_modules");
+  std::string prefix = modules.empty() ? aboveBin(file) : modules;
+  if (isUntrusted(file)) {
+    // Only what a package manager made, and never the project around it.
+    bool isMade =
+        !modules.empty() ||
+        (!prefix.empty() && holdsAny(prefix, "pyvenv.cfg conda-meta"));
+    return isMade && isInProject(prefix) && !isShared(prefix) ? prefix : "";
+  }
+
+  if (std::string store = storeOf(file); !store.empty()) {
+    prefix = store;
+  } else if (prefix.empty()) {
+    // An application that keeps its libraries beside it.
+    std::string folder = folderOf(file);
+    if (isWithin(folder, "/opt") ||
+        llvm::any_of(namesIn(folder), [](StringRef name) {
+          return name.ends_with(".so") || name.contains(".so.");
+        }))
+      prefix = folder;
+  }
+  if (prefix.empty() || isShared(prefix))
+    return {};
+  // A `bin` in ~/Documents or ~/.tool does not make that an installation.
+  std::string parent = folderOf(prefix);
+  if ((parent == places.home || parent == "/") && modules.empty() &&
+      !holdsAny(prefix, "lib lib64 libexec share"))
+    return {};
+  return prefix;
+}
+
+bool HostLayout::isInInstallFolder(StringRef path) const {
+  return !storeOf(path).empty() ||
+         llvm::any_of(tables::installFolders.words(), [&](StringRef folder) {
+           std::optional<std::string> spelt = userPath(folder, context);
+           return spelt && isWithin(path, resolvePath(*spelt).path);
+         });
+}
+
+} // namespace sj

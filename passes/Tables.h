@@ -1,0 +1,40 @@
+// The word lists of data/programs.def and data/baseline.def.
+
+#ifndef SJ_PASSES_TABLES_H
+#define SJ_PASSES_TABLES_H
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <fnmatch.h>
+
+namespace sj::tables {
+
+/// Words with one space between each two.
+struct List {
+  llvm::StringRef text;
+
+  llvm::SmallVector<llvm::StringRef, 8> words() const {
+    llvm::SmallVector<llvm::StringRef, 8> words;
+    text.split(words, ' ', -1, /*KeepEmpty=*/false);
+    return words;
+  }
+  bool has(llvm::StringRef word) const {
+    return llvm::is_contained(words(), word);
+  }
+  /// Whether some word, taken as a shell pattern, matches `name`.
+  bool matches(llvm::StringRef name) const {
+    return llvm::any_of(words(), [&](llvm::StringRef word) {
+      return fnmatch(word.str().c_str(), name.str().c_str(), 0) == 0;
+    });
+  }
+};
+
+#define LIST(name, words) inline constexpr List name{words};
+#include "passes/data/programs.def"
+#define LIST(name, words) inline constexpr List name{words};
+#include "passes/data/baseline.def"
+
+} // namespace sj::tables
+
+#endif
