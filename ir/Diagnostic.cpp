@@ -128,9 +128,9 @@ bool Diagnostics::hasErrors() const {
 void Diagnostics::print(llvm::raw_ostream &out) const {
   SourceMgr manager;
   llvm::StringMap<unsigned> buffers;
-  for (const auto &[file, text] : sources)
-    buffers[file] = manager.AddNewSourceBuffer(
-        llvm::MemoryBuffer::getMemBuffer(text, file), {});
+  for (const llvm::StringMapEntry<std::string> &source : sources)
+    buffers[source.getKey()] = manager.AddNewSourceBuffer(
+        llvm::MemoryBuffer::getMemBuffer(source.getValue()), {});
 
   for (const Diagnostic &diagnostic : diagnostics) {
     const Location &location = diagnostic.location;
