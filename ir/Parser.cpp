@@ -131,10 +131,12 @@ void Reader::report(const grammar::SyntaxError &fault, const Syntax &parser) {
       expected.push_back(parser.getVocabulary().getDisplayName(type));
   if (fault.expected.contains(size_t{Syntax::WORD}))
     expected = {"a name"};
+  if (expected.size() > 1)
+    expected.back().insert(0, "or ");
   error(fault.token, fault.token->getType() == Token::EOF
                          ? "unexpected end of file"
                          : "unexpected '" + textOf(fault.token).str() + "'")
-      .note("expected " + llvm::join(expected, " or "));
+      .note("expected " + llvm::join(expected, ", "));
 }
 
 bool Reader::checkVersion(const Token *token) {

@@ -62,6 +62,7 @@ std::string printSetMember(char32_t c) {
 std::string printSet(const std::vector<CharRange> &ranges) {
   std::vector<CharRange> gaps = complementRanges(ranges);
   bool negate = !gaps.empty() && ranges.front().first == 0 &&
+                ranges.back().last == maxChar &&
                 complementRanges(gaps) == ranges;
   std::string text = negate ? "[!" : "[";
   for (CharRange range : negate ? gaps : ranges) {
