@@ -157,7 +157,8 @@ void Planner::addRead(const Rule &rule) {
     at(path, rule.isPrivate).read = true;
 }
 
-/// A tree is kept if a grant below it may make some of its programs readable.
+/// Judges a tree by its root, so that no race can run what is denied or can be
+/// written. A tree is kept if a grant below may make its programs readable.
 bool Planner::isRefusedOutright(const Rule &rule, llvm::StringRef path) const {
   if (!coversTree(rule) || reads.hasAllowBelow(path))
     return false;

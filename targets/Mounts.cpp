@@ -239,7 +239,9 @@ std::optional<rt::MountPlan> planMounts(const CanonicalPolicy &policy,
   if (countBinds(holders) > maxBinds && !policy.places.workspace.empty()) {
     // This shows the names in the workspace, and grants no more.
     sites[policy.places.workspace].granted = true;
-    holders = planHolders(policy, sites);
+    std::vector<MountStep> fewer = planHolders(policy, sites);
+    if (fewer.size() < holders.size())
+      holders = std::move(fewer);
   }
   if (size_t count = countBinds(holders); count > maxBinds) {
     auto last = std::find_if(sites.rbegin(), sites.rend(), [](const auto &at) {
