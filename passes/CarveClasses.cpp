@@ -1,0 +1,247 @@
+// Takes every sensitive class that the manifest does not declare out of its
+// grants, by name, so that it holds at any depth and for files yet to be made.
+//
+//   undeclared:  allowed = grants + supplied - class     (a deny)
+//   declared:    allowed = grants + (supplied - class)   (an exception)
+//
+// `supplied` is what the baseline and the programs' closures allow: to declare
+// a class opens none of it that the manifest does not grant as well.
+
+#include "ir/PatternRelations.h"
+#include "passes/ClassPlaces.h"
+#include "passes/ClassRequests.h"
+#include "passes/GitClass.h"
+#include "passes/Lowering.h"
+#include "passes/PatternIndex.h"
+
+#include <map>
+
+using namespace llvm;
+
+namespace sj {
+namespace {
+
+using Rule = FileRule<CanonicalPattern>;
+
+/// A folder below which the entries that hold anywhere are laid, and the most
+/// that is granted there.
+using Anchors = std::map<std::string, Access>;
+
+/// Each anchor costs some fifty rules, so more than these are merged.
+constexpr size_t maxAnchors = 16;
+
+class Carver {
+public:
+  Carver(Rules<CanonicalPattern> &all, const ClassSet &declared);
+
+  /// The accesses that some grant of the host's files gives.
+  Access hostAccess() const { return granted; }
+  void carve(ClassEntry entry);
+  void carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places);
+  /// Appends the denies to the rules.
+  void finish();
+
+private:
+  bool meets(const ClassEntry &entry, const Rule &grant) const;
+  void withholdFromSupplied(const ClassEntry &entry);
+  void deny(ClassEntry entry);
+
+  std::vector<Rule> &rules;
+  std::vector<QuietRule<CanonicalPattern>> &quiet;
+  const ClassSet &declared;
+  /// The allows of Read or Write, and those of them that passes supplied.
+  PatternIndex grants;
+  PatternIndex supplied;
+  Access granted = Access::None;
+  std::vector<Rule> denies;
+};
+
+} // namespace
+
+/// What `rule` grants of Read and Write.
+static Access grantedAccess(const Rule &rule) {
+  if (rule.level != Level::Grant)
+    return Access::None;
+  if (hasAny(rule.access, Access::Write))
+    return Access::Read | Access::Write;
+  return rule.access & Access::Read;
+}
+
+Carver::Carver(Rules<CanonicalPattern> &all, const ClassSet &declared)
+    : rules(all.files), quiet(all.quiet), declared(declared) {
+  for (auto [number, rule] : enumerate(rules)) {
+    if (grantedAccess(rule) == Access::None)
+      continue;
+    grants.add(rule.pattern.segments, number);
+    if (!isManifestGrant(rule))
+      supplied.add(rule.pattern.segments, number);
+    if (!rule.isPrivate)
+      granted |= grantedAccess(rule);
+  }
+}
+
+/// Whether `grant` gives something that `entry` protects.
+bool Carver::meets(const ClassEntry &entry, const Rule &grant) const {
+  // Of the jail's own files, only those that a skill can make need guarding.
+  if (grant.isPrivate && (entry.has(EntryFlags::Scratch | EntryFlags::Programs) ||
+                          !hasAny(grant.access, Access::Write)))
+    return false;
+  return hasAny(grantedAccess(grant), entry.denied) &&
+         overlaps(grant.pattern.segments, entry.pattern);
+}
+
+void Carver::withholdFromSupplied(const ClassEntry &entry) {
+  supplied.anyNear(entry.pattern, [&](size_t number) {
+    Rule &grant = rules[number];
+    // An exception takes away Read with Write. And what lies within the class
+    // was supplied on purpose: a program there, or a worktree's git folder.
+    if (meets(entry, grant) &&
+        (grant.isPrivate || hasAny(entry.denied, Access::Read)) &&
+        !contains(entry.pattern, grant.pattern.segments))
+      grant.excepts.push_back({entry.pattern});
+    return false;
+  });
+}
+
+void Carver::deny(ClassEntry entry) {
+  StringRef name = entry.owner->name;
+  Rule rule{.effect = Effect::Deny,
+            .level = Level::Class,
+            .access = entry.denied,
+            .pattern = {std::move(entry.pattern)},
+            .only = entry.only,
+            .className = name.str(),
+            .reason = ("class " + name + " is not declared").str(),
+            .origin = {{}, "carve-classes"}};
+  for (Segments &except : entry.excepts)
+    rule.excepts.push_back({std::move(except)});
+  if (entry.has(EntryFlags::Probed))
+    quiet.push_back({Access::Read, rule.pattern, "", rule.origin});
+  denies.push_back(std::move(rule));
+}
+
+void Carver::carve(ClassEntry entry) {
+  auto meetsGrant = [&](size_t number) { return meets(entry, rules[number]); };
+  if (declared.contains(entry.owner))
+    withholdFromSupplied(entry);
+  else if (grants.anyNear(entry.pattern, meetsGrant))
+    deny(std::move(entry));
+}
+
+static Anchors truncate(const Anchors &anchors, size_t depth) {
+  Anchors shorter;
+  for (const auto &[path, access] : anchors) {
+    Segments names = literalSegments(path);
+    names.resize(std::min(names.size(), depth));
+    shorter[literalPrefix(names)] |= access;
+  }
+  return shorter;
+}
+
+/// Moves the anchors up towards the root until few enough are left. That only
+/// protects more.
+static Anchors merge(Anchors anchors) {
+  if (anchors.size() <= maxAnchors)
+    return anchors;
+  size_t depth = 0;
+  while (truncate(anchors, depth + 1).size() <= maxAnchors)
+    ++depth;
+  return truncate(anchors, depth);
+}
+
+/// Whether the entries laid at `outer` already reach all of `inner`.
+static bool reaches(const Anchors::value_type &outer,
+                    const Anchors::value_type &inner) {
+  auto isPackages = [](const Segment &name) {
+    return is_contained(packageFolders(), std::get<Name>(name).text);
+  };
+  return outer.first != inner.first && isWithin(inner.first, outer.first) &&
+         (outer.second & inner.second) == inner.second &&
+         none_of(literalSegments(inner.first), isPackages);
+}
+
+static Anchors findAnchors(ArrayRef<Rule> rules, const Places &places) {
+  Anchors anchors;
+  // One anchor serves all of the workspace, so that a rename between two of its
+  // granted folders finds the same rules on both sides.
+  Access inWorkspace = Access::None;
+  for (const Rule &rule : rules) {
+    Access access = grantedAccess(rule);
+    if (access == Access::None || rule.isPrivate)
+      continue;
+    std::string prefix = literalPrefix(rule.pattern.segments);
+    if (isWithin(prefix, places.workspace) &&
+        (isManifestGrant(rule) || !isWithin(places.home, places.workspace)))
+      inWorkspace |= access;
+    else if (isManifestGrant(rule))
+      anchors[prefix] |= access;
+  }
+  anchors = merge(std::move(anchors));
+  if (inWorkspace != Access::None)
+    anchors[places.workspace] |= inWorkspace;
+  return anchors;
+}
+
+void Carver::carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places) {
+  NeutralNames neutral(places.workspace);
+  Anchors anchors = findAnchors(rules, places);
+  for (const auto &anchor : anchors) {
+    if (any_of(anchors, [&](const auto &outer) { return reaches(outer, anchor); }))
+      continue;
+    Segments names = literalSegments(anchor.first);
+    size_t start = neutral.countIn(anchor.first);
+    Segments everywhere = joinSegments(names, {AnyDepth{}});
+    Segments outsidePackages = joinSegments(names, {AnyDepth{packageFolders()}});
+
+    for (const ClassEntry &entry : entries) {
+      if (declared.contains(entry.owner) || !hasAny(entry.denied, anchor.second))
+        continue;
+      // The anchor's own path may end in the entry's name, or pass through it.
+      for (size_t depth = start; depth < names.size(); ++depth)
+        if (overlaps({entry.pattern.front()}, {names[depth]}))
+          carve(entry.under(Segments(names.begin(), names.begin() + depth)));
+      ClassEntry below = entry.under(
+          entry.has(EntryFlags::EvenInPackages) ? everywhere : outsidePackages);
+      below.flags |= EntryFlags::Scratch;
+      carve(std::move(below));
+    }
+  }
+}
+
+void Carver::finish() {
+  rules.insert(rules.end(), std::make_move_iterator(denies.begin()),
+               std::make_move_iterator(denies.end()));
+}
+
+CanonicalPolicy carveClasses(CanonicalPolicy policy, PassContext &context) {
+  ClassSet declared =
+      checkDeclarations(policy.rules.declarations, context.diagnostics);
+  // Handwritten IR may leave the places to the context.
+  Places places = policy.places == Places{}
+                      ? Places{context.skill, context.workspace, context.home}
+                      : policy.places;
+  Carver carver(policy.rules, declared);
+
+  ClassPlaces found(places, context);
+  found.addTable();
+  std::vector<ClassEntry> anywhere = classTable().anywhere;
+  if (hasAny(carver.hostAccess(), Access::Write)) {
+    found.addSearchPath();
+    if (!declared.contains(findClass("git-hooks"))) {
+      addGitPlaces(found, places, context);
+      for (ClassEntry &entry : gitEntriesAnywhere())
+        anywhere.push_back(std::move(entry));
+    }
+  }
+  std::vector<ClassEntry> placed = found.take();
+
+  checkRequests(policy.rules, places, declared, placed, anywhere,
+                context.diagnostics);
+  for (ClassEntry &entry : placed)
+    carver.carve(std::move(entry));
+  carver.carveAnywhere(anywhere, places);
+  carver.finish();
+  return policy;
+}
+
+} // namespace sj

@@ -1,0 +1,22 @@
+// The rules that stand above every class and grant: those for the skill's own
+// folder, and for SkillJail's state and programs.
+
+#ifndef SJ_PASSES_OWNFILES_H
+#define SJ_PASSES_OWNFILES_H
+
+#include "passes/Passes.h"
+
+namespace sj {
+
+/// Makes the skill readable and not writable, and tells of the grants that this
+/// overrules. An author's write grants inside the skill are kept.
+void protectSkill(CanonicalPolicy &policy, PassContext &context,
+                  llvm::StringRef pass);
+
+/// Hides SkillJail's state, and keeps its programs from being changed.
+void protectState(CanonicalPolicy &policy, PassContext &context,
+                  llvm::StringRef pass);
+
+} // namespace sj
+
+#endif
