@@ -25,13 +25,15 @@ function(sj_library name)
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
-# sj_program(NAME SOURCES file... LINK lib...)
+# sj_program(NAME [STATIC] SOURCES file... LINK lib...). Without STATIC, only
+# the C library is shared.
 function(sj_program name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LINK" ${ARGN})
+  cmake_parse_arguments(ARG "STATIC" "" "SOURCES;LINK" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   sj_configure_source(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK})
-  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+  target_link_options(${name} PRIVATE
+    "$<IF:$<BOOL:${ARG_STATIC}>,-static-pie,-static-libstdc++;-static-libgcc>"
     LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
 endfunction()
 

@@ -1,2 +1,1 @@
-sj_program(sj-exec SOURCES Main.cpp LINK sjJail)
-target_link_options(sj-exec PRIVATE -static-pie)
+sj_program(sj-exec STATIC SOURCES Main.cpp LINK sjJail)
