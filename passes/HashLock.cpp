@@ -67,11 +67,6 @@ private:
 
 } // namespace
 
-/// Whether this compilation writes `path`, or stages an output there.
-static bool isOutput(StringRef path, ArrayRef<std::string> outputs) {
-  return is_contained(outputs, path);
-}
-
 Diagnostic &SkillReader::fail(StringRef path, const Twine &cause) {
   failed = true;
   return context.diagnostics.error({path.empty() ? skill : skill + "/" + path.str()},
@@ -150,7 +145,7 @@ void SkillReader::listFolder(const Entry &folder) {
     }
     StringRef name = item->d_name;
     if (name != "." && name != ".." &&
-        !isOutput(absolute + item->d_name, context.outputs))
+        !is_contained(context.outputs, absolute + item->d_name))
       add(folderFd, item->d_name, prefix + item->d_name);
   }
 }
