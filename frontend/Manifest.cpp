@@ -197,7 +197,7 @@ void ManifestReader::readHost(const Field &field) {
     schema
         .error(field.node.span,
                "a map as an entry of 'net.allow' is not yet supported")
-        .note(R"(write "host" or "host:port", with no space after the colon)");
+        .note(R"(write "host" or "host:port" in quotes, with no space)");
     return;
   }
   if (std::optional<StringRef> text = schema.word(field))

@@ -75,6 +75,27 @@ static StringRef takeQuoted(StringRef rest) {
   throw unclosedQuote(rest);
 }
 
+/// The usual slip that `line` holds, if any. yaml-cpp's own messages name what
+/// it expected, and seldom what was typed.
+static std::optional<Fault> findSlip(StringRef line) {
+  StringRef indent = line.take_while(isSpace);
+  StringRef content = line.drop_front(indent.size());
+  if (content.empty() || content.starts_with("#"))
+    return std::nullopt;
+  if (content.starts_with("```"))
+    return Fault{content, "this is a Markdown code fence, not YAML",
+                 "remove the ``` lines"};
+  if (size_t tab = indent.find('\t'); tab != StringRef::npos)
+    return Fault{line.substr(tab, 1), "this line is indented with a tab",
+                 "indent with spaces"};
+  if (size_t space = line.find(noBreakSpace); space != StringRef::npos)
+    return Fault{line.substr(space, noBreakSpace.size()),
+                 "this is a no-break space, which YAML does not take for a "
+                 "space",
+                 "type an ordinary space in its place"};
+  return std::nullopt;
+}
+
 namespace {
 
 /// Throws a Fault, which also stops the parser.
@@ -99,6 +120,7 @@ private:
   };
   struct Open : Sized {
     YAML::anchor_t anchor = YAML::NullAnchor;
+    bool isBlock = false;
     const Node *key = nullptr;
   };
 
@@ -116,8 +138,15 @@ private:
   void OnDocumentEnd() override { document.root = root; }
 
   void OnNull(const YAML::Mark &mark, YAML::anchor_t anchor) override {
-    // A value that is left out is marked at whatever follows it.
+    // A value that is left out is marked at whatever follows it. But yaml-cpp
+    // takes a last word with no colon for a key, and marks its value at it.
     StringRef rest = at(mark);
+    const Node *key =
+        !stack.empty() && stack.back().isBlock ? stack.back().key : nullptr;
+    if (key && key->isPlain && rest.data() <= key->span.data())
+      throw findSlip(key->span).value_or(
+          Fault{key->span, "this has no ': ' after it, as a key would",
+                "write each entry as   key: value"});
     StringRef span = text.drop_back(rest.size()).rtrim().take_back();
     if (rest.starts_with("~"))
       span = rest.take_front();
@@ -163,12 +192,13 @@ private:
 
   void OnSequenceStart(const YAML::Mark &mark, const std::string &tag,
                        YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value) override {
-    push(make(Node::Kind::List, at(mark).take_front(), tag), anchor);
+                       YAML::EmitterStyle::value style) override {
+    push(make(Node::Kind::List, at(mark).take_front(), tag), anchor, style);
   }
   void OnMapStart(const YAML::Mark &mark, const std::string &tag,
-                  YAML::anchor_t anchor, YAML::EmitterStyle::value) override {
-    push(make(Node::Kind::Map, at(mark).take_front(), tag), anchor);
+                  YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value style) override {
+    push(make(Node::Kind::Map, at(mark).take_front(), tag), anchor, style);
   }
   void OnSequenceEnd() override { pop(); }
   void OnMapEnd() override { pop(); }
@@ -192,13 +222,14 @@ private:
     return node;
   }
 
-  void push(Node &node, YAML::anchor_t anchor) {
+  void push(Node &node, YAML::anchor_t anchor,
+            YAML::EmitterStyle::value style) {
     if (stack.size() == maxNesting)
       throw Fault{
           node.span,
           formatv("nesting is deeper than the limit of {0}", maxNesting),
           "check the brackets and the indentation"};
-    stack.push_back({{&node, 1}, anchor});
+    stack.push_back({{&node, 1}, anchor, style == YAML::EmitterStyle::Block});
   }
 
   void pop() {
@@ -269,27 +300,6 @@ static std::optional<Fault> checkText(StringRef text) {
                            maxRules, maxNesting),
                    "make it shorter"};
   }
-  return std::nullopt;
-}
-
-/// The usual slip that `line` holds, if any. yaml-cpp's own messages name what
-/// it expected, and seldom what was typed.
-static std::optional<Fault> findSlip(StringRef line) {
-  StringRef indent = line.take_while(isSpace);
-  StringRef content = line.drop_front(indent.size());
-  if (content.empty() || content.starts_with("#"))
-    return std::nullopt;
-  if (content.starts_with("```"))
-    return Fault{content, "this is a Markdown code fence, not YAML",
-                 "remove the ``` lines"};
-  if (size_t tab = indent.find('\t'); tab != StringRef::npos)
-    return Fault{line.substr(tab, 1), "this line is indented with a tab",
-                 "indent with spaces"};
-  if (size_t space = line.find(noBreakSpace); space != StringRef::npos)
-    return Fault{line.substr(space, noBreakSpace.size()),
-                 "this is a no-break space, which YAML does not take for a "
-                 "space",
-                 "type an ordinary space in its place"};
   return std::nullopt;
 }
 

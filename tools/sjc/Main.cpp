@@ -51,6 +51,8 @@ static void removeForeignOptions() {
       foreign.push_back(entry.second);
   for (cl::Option *option : foreign)
     option->removeArgument();
+  // Its own text points to --help-hidden, which has just gone.
+  cl::getRegisteredOptions()["help"]->setDescription("Display this help");
 }
 
 /// What is wrong with the command line, if anything.
