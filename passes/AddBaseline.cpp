@@ -229,8 +229,12 @@ void Baseline::addScratchHome() {
   }
 
   auto move = [&](const char *variable, StringRef folder) {
-    if (isDisplaced || taken.contains(joinPath(home, folder.split('/').first)))
-      variables[variable] = joinPath(spare, folder);
+    if (!isDisplaced &&
+        !taken.contains(joinPath(home, folder.split('/').first)))
+      return;
+    variables[variable] = joinPath(spare, folder);
+    // LibreOffice ignores the variable unless its folder exists.
+    furnish(Kind::Folder, joinPath(spare, folder));
   };
 #define HOME_FOLDER(variable, folder) move(variable, folder);
 #include "passes/data/baseline.def"
@@ -277,16 +281,27 @@ void Baseline::addEnvironment() {
 }
 
 void Baseline::addQuietRules() {
+  std::set<std::string> above;
+  for (std::string folder : {places.workspace, places.skill})
+    while (folder != "/")
+      above.insert(folder = folderOf(folder));
+
   auto add = [&](Access access, tables::List paths, tables::List programs) {
-    llvm::SmallVector<StringRef, 8> probers = programs.words();
-    if (probers.empty())
-      probers.emplace_back();
-    for (StringRef path : paths.words())
+    std::vector<CanonicalPattern> patterns;
+    for (StringRef path : paths.words()) {
+      if (!path.consume_front("../"))
+        patterns.push_back(absolutePattern(path, places.home));
+      else
+        for (const std::string &folder : above)
+          patterns.push_back(literalPattern(joinPath(folder, path)));
+    }
+    llvm::SmallVector<StringRef> probers;
+    // An empty list gives one empty name, which means every program.
+    programs.text.split(probers, ' ');
+    for (const CanonicalPattern &pattern : patterns)
       for (StringRef by : probers)
-        policy.rules.quiet.push_back({access,
-                                      absolutePattern(path, places.home),
-                                      by.str(),
-                                      {{}, passName}});
+        policy.rules.quiet.push_back(
+            {access, pattern, by.str(), {{}, passName}});
   };
 #define QUIET(access, paths, programs) add(Access::access, {paths}, {programs});
 #include "passes/data/baseline.def"

@@ -8,9 +8,7 @@
 #include "passes/Registries.h"
 #include "passes/Tables.h"
 
-#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/Regex.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -37,11 +35,14 @@ static std::string gitSetting(StringRef key, StringRef value) {
   return text + "\"\n";
 }
 
+static bool isDeclared(const CanonicalPolicy &policy, StringRef className) {
+  return llvm::any_of(policy.rules.declarations, [&](const Declaration &item) {
+    return item.className == className;
+  });
+}
+
 /// Otherwise `git add -A` stops at the first file that it cannot read.
 static std::string unreadableNames(const CanonicalPolicy &policy) {
-  llvm::StringSet<> declared;
-  for (const Declaration &declaration : policy.rules.declarations)
-    declared.insert(declaration.className);
   auto anywhere = [](const Segments &pattern) {
     std::string text = toString(CanonicalPattern{pattern});
     return text.starts_with("/**") ? text.substr(1) : "**" + text;
@@ -49,7 +50,7 @@ static std::string unreadableNames(const CanonicalPolicy &policy) {
   std::string text;
   for (const ClassEntry &entry : classTable().anywhere) {
     if (!hasAny(entry.denied, Access::Read) ||
-        declared.contains(entry.owner->name))
+        isDeclared(policy, entry.owner->name))
       continue;
     text += anywhere(entry.pattern) + "\n";
     if (entry.only == Only::Files)
@@ -96,25 +97,33 @@ static void addGit(BaselineSettings &settings, const CanonicalPolicy &policy,
   settings.variables["GIT_CONFIG_NOSYSTEM"] = "1";
 }
 
-static void addRegistries(BaselineSettings &settings, PassContext &context) {
+static void addRegistries(BaselineSettings &settings,
+                          const CanonicalPolicy &policy,
+                          const HostLayout &layout, PassContext &context) {
+  // A skill that asked for the user's own file, tokens and all, gets that.
+  auto hasOwn = [&](const char *name) {
+    return isDeclared(policy, "secrets") &&
+           layout.grants(Access::Read,
+                         resolvePath(layout.places.home + name).path);
+  };
   RegistrySettings registries = registrySettings(context);
-  // npm would otherwise ask the registry for news of itself.
-  settings.variables["NPM_CONFIG_USERCONFIG"] =
-      addFile(settings, "npmrc", registries.npmrc + "update-notifier=false\n");
+  // npm and pip would otherwise ask the registry for news of themselves.
+  if (!hasOwn("/.npmrc"))
+    settings.variables["NPM_CONFIG_USERCONFIG"] = addFile(
+        settings, "npmrc", registries.npmrc + "update-notifier=false\n");
   settings.variables["PIP_DISABLE_PIP_VERSION_CHECK"] = "1";
-  // Python's HTTP clients look for ~/.netrc, which is never theirs to read.
-  settings.variables["NETRC"] = "/dev/null";
+  // Python's HTTP clients look for it at every request.
+  if (!hasOwn("/.netrc"))
+    settings.variables["NETRC"] = "/dev/null";
   if (!registries.condarc.empty())
     settings.variables["CONDARC"] =
         addFile(settings, "condarc", registries.condarc);
   settings.variables.merge(registries.variables);
 
   for (StringRef path : tables::systemSettings.words())
-    if (std::string text = readText(path.str()); !text.empty())
-      if (llvm::Regex("://[^/[:space:]]*@|/t/|auth|token|password|header",
-                      llvm::Regex::IgnoreCase)
-              .match(text))
-        settings.files[path.str()] = "";
+    if (tables::credentialSigns.matches(
+            StringRef(readText(path.str())).lower()))
+      settings.files[path.str()] = "";
 }
 
 /// The words of each line of a file of /etc, without its comments.
@@ -212,7 +221,7 @@ makeBaselineSettings(const CanonicalPolicy &policy, const HostLayout &layout,
   // prefix would make Python compile its whole library again for each policy.
   settings.variables["PYTHONDONTWRITEBYTECODE"] = "1";
   addGit(settings, policy, repository, context);
-  addRegistries(settings, context);
+  addRegistries(settings, policy, layout, context);
   addNameService(settings);
   addUser(settings, policy.places, context);
   addNetwork(settings, policy, layout, context);

@@ -6,8 +6,6 @@
 #include "passes/HostFiles.h"
 #include "passes/Tables.h"
 
-#include "llvm/Support/Regex.h"
-
 using llvm::StringRef;
 
 namespace sj {
@@ -333,26 +331,33 @@ void ProgramClosure::addLibraries(ElfFile program, const Location &location) {
   }
 }
 
+/// The innermost `node_modules/NAME` or `node_modules/@SCOPE/NAME` around
+/// `file`.
+static std::string npmPackageOf(StringRef file) {
+  StringRef inside = file.rsplit("/node_modules/").second;
+  if (inside.starts_with("@"))
+    inside = inside.split('/').second;
+  inside = inside.split('/').second;
+  return inside.empty() ? "" : file.drop_back(inside.size() + 1).str();
+}
+
 /// Programs keep their helpers in `libexec`, in their npm package, or beside
 /// them in a folder of their own such as /usr/lib/chromium.
 void ProgramClosure::addHelpers(const std::string &file,
                                 const Location &location) {
   std::string folder = folderOf(file);
   std::string prefix = aboveBin(file);
-  static const llvm::Regex package("^.*/node_modules/(@[^/]+/)?[^/@]+");
-  static const llvm::Regex systemApplication(
-      "^/usr/(local/)?(lib|lib64|libexec|share)/[^/]+");
-  llvm::SmallVector<StringRef> match;
-  if (package.match(folder, &match))
-    addTree(match[0].str(), location);
+  if (std::string package = npmPackageOf(file); !package.empty())
+    addTree(package, location);
   else if (!prefix.empty() && has(Access::Read, prefix) &&
            isFolder(prefix + "/libexec") &&
            realPathOf(prefix + "/libexec") == prefix + "/libexec")
     addTree(prefix + "/libexec", location);
   else if (prefix.empty() &&
-           (layout.isSystem(file) ? systemApplication.match(folder) &&
-                                        !nameOf(folder).contains("-linux-")
-                                  : layout.prefixOf(file) == folder))
+           (layout.isSystem(file)
+                ? tables::applicationFolders.matches(folder) &&
+                      !nameOf(folder).contains("-linux-")
+                : layout.prefixOf(file) == folder))
     addTree(folder, location);
 
   // Nix's wrappers may be binaries.

@@ -125,6 +125,8 @@ public:
   /// Takes commands up to `closer`, or to the end of the line.
   void takeCommands(StringRef &line, char closer, unsigned depth);
   std::vector<ScriptCall> calls;
+  /// There "$@" is not the script's arguments.
+  bool isInFunction = false;
 
 private:
   /// Stand in a word for text that only a run would tell, and for "$@".
@@ -148,7 +150,7 @@ std::string ScriptReader::takeVariable(StringRef &line) {
         std::max<size_t>(1, line.take_while(isNameChar).size()));
     line = line.drop_front(name.size());
   }
-  if (name == "*" || name.contains('@'))
+  if (name.contains('@'))
     return {arguments};
   auto known = variables.find(name.split(":-").first);
   if (known != variables.end())
@@ -207,7 +209,7 @@ void ScriptReader::finishCommand(std::vector<std::string> &words) {
     if (word.empty() || std::exchange(skipsNext, false))
       continue;
     if (word.contains(arguments)) {
-      call.isWrapped = true;
+      call.isWrapped |= !isInFunction;
       continue;
     }
     if (call.words.empty()) {
@@ -252,7 +254,11 @@ std::vector<ScriptCall> readScriptCalls(const std::string &path,
     if (continues)
       continue;
     StringRef whole = joined;
+    reader.isInFunction |=
+        whole.starts_with("function ") ||
+        whole.drop_while(isNameChar).ltrim().starts_with("()");
     reader.takeCommands(whole, '\n', 0);
+    reader.isInFunction &= line != "}" && !line.ends_with(" }");
     joined.clear();
   }
   return std::move(reader.calls);

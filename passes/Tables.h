@@ -20,7 +20,7 @@ struct List {
     return words;
   }
   bool has(llvm::StringRef word) const {
-    return llvm::is_contained(words(), word);
+    return llvm::is_contained(llvm::split(text, ' '), word);
   }
   /// Whether some word, taken as a shell pattern, matches `name`.
   bool matches(llvm::StringRef name) const {
