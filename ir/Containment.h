@@ -1,0 +1,42 @@
+// Decides whether one policy grants more than another, and shows what.
+
+#ifndef SJ_IR_CONTAINMENT_H
+#define SJ_IR_CONTAINMENT_H
+
+#include "ir/Policy.h"
+
+namespace sj {
+
+/// One concrete thing that the newer policy allows and the older refuses.
+struct Witness {
+  enum class Kind { Read, Write, Exec, Socket, Net, Listen, Env };
+  Kind kind;
+  /// A real path, HOST:PORT, a port or a variable's name.
+  std::string example;
+  /// The newer policy's rule that allows it.
+  Location location;
+};
+
+struct Comparison {
+  /// At most one for each rule of the newer policy. None if it is contained.
+  std::vector<Witness> witnesses;
+  /// The proof outgrew its budget. That counts as wider.
+  bool cannotProve = false;
+
+  bool widens() const { return cannotProve || !witnesses.empty(); }
+};
+
+/// Exact, by the meaning that the reference evaluator gives. Both policies have
+/// been lowered with the same places.
+Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer);
+
+/// "read", "write", "exec", "socket", "net", "listen" or "env".
+llvm::StringRef toString(Witness::Kind kind);
+/// The example, with a leading place spelt as a manifest would: `$WORKSPACE/a`.
+std::string spell(const Witness &witness, const Places &places);
+/// To follow "can now": "reach evil.example:443", "read ~/notes".
+std::string describe(const Witness &witness, const Places &places);
+
+} // namespace sj
+
+#endif

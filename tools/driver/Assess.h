@@ -1,0 +1,72 @@
+// Judges skills before they run: compiles each, and applies the rules.
+
+#ifndef SJ_TOOLS_DRIVER_ASSESS_H
+#define SJ_TOOLS_DRIVER_ASSESS_H
+
+#include "ir/Finding.h"
+#include "tools/driver/Compile.h"
+
+namespace sj {
+
+struct AssessOptions {
+  enum class Approval {
+    /// `sjc` with no `--lock`: R5 does not apply.
+    NotAsked,
+    /// `skilljail`, for a skill that the user has never approved.
+    Never,
+    /// `lockFile` is the user's approval. If the skill still matches it, what
+    /// rules would ask becomes a note.
+    Approved,
+    /// `sjc --lock`: as Approved, and any difference denies.
+    Required,
+  };
+  Approval approval = Approval::NotAsked;
+  /// The path of a skilljail.lock.
+  std::string lockFile;
+  /// The path of a manifest that is the ceiling, if any.
+  std::string within;
+  /// Denies what is still asked.
+  bool strict = false;
+};
+
+struct Assessment {
+  enum class LockState { None, Matches, Changed };
+
+  /// The skill's name, or its folder's if that could not be read.
+  std::string name;
+  /// Nothing if the manifest has an error.
+  std::optional<CanonicalPolicy> policy;
+  /// Errors as R0, the rules' findings and the compiler's warnings, gravest
+  /// first. All of them are here, and `diagnostics` serves to quote lines.
+  std::vector<Finding> findings;
+  Diagnostics diagnostics;
+  LockState lockState = LockState::None;
+};
+
+/// Safe to call from several threads at once.
+Assessment assessSkill(const CompileOptions &compile,
+                       const AssessOptions &options);
+
+/// R1 across the skills that compiled, each finding with its chain.
+struct Chain {
+  /// Indices: the skill that holds the secret, and the one with the way out.
+  size_t holder;
+  size_t sender;
+  Finding finding;
+};
+std::vector<Chain> findChains(llvm::ArrayRef<Assessment> skills, bool strict);
+
+/// The gravest.
+Decision decide(llvm::ArrayRef<Finding> findings);
+/// "allow", "ask" or "deny".
+llvm::StringRef toString(Decision decision);
+
+/// Lowers another manifest for the same skill and places, without hashing the
+/// skill: for `compare`. `manifest` is a manifest, a skill's folder or a lock.
+std::optional<CanonicalPolicy> lowerOther(const CompileOptions &compile,
+                                          llvm::StringRef manifest,
+                                          Diagnostics &diagnostics);
+
+} // namespace sj
+
+#endif
