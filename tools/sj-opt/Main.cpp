@@ -72,8 +72,9 @@ ExitStatus wrongUsage(const llvm::Twine &message) {
 
 std::string absolute(StringRef path) {
   llvm::SmallString<128> result(path);
-  // If there is no current folder it stays relative, and the verifier says so.
-  (void)llvm::sys::fs::make_absolute(result);
+  // With no current folder it stays relative, and the verifier refuses it.
+  if (llvm::sys::fs::make_absolute(result))
+    return path.str();
   return std::string(result);
 }
 
