@@ -12,8 +12,8 @@ from world import World
 
 
 def new_world(parent: str = "/var/tmp", **layout: str) -> contextlib.closing[World]:
-    return contextlib.closing(World(Path(tempfile.mkdtemp(prefix="sj-", dir=parent)).resolve(),
-                                    **layout))
+    base = Path(tempfile.mkdtemp(prefix="sj-", dir=parent)).resolve()
+    return contextlib.closing(World(base, **layout))
 
 
 @pytest.fixture
@@ -40,6 +40,7 @@ def network(world: World) -> Iterator[Network]:
     with contextlib.closing(Network(world.base / "etc")) as made:
         world.launcher = made.launcher
         yield made
+        world.end_kept_jails()
 
 
 @pytest.fixture(scope="session")

@@ -40,14 +40,22 @@ def main(folder: str, near_addresses: str, far_addresses: str) -> None:
     check(libc.setns(near, CLONE_NEWNET))
     configure(near_addresses)
 
+    # Commands join this process's user namespace, where their uid is not 0 and so brings no
+    # capabilities. It ends when its input closes.
+    user = subprocess.Popen(
+        ["unshare", "--map-user=1000", "--map-group=1000", "sh", "-c", "echo; read -r _"],
+        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert user.stdout.readline()
+
     channel = socket.socket(fileno=0)
-    channel.send(b"ready")
+    channel.send(b"%d" % user.pid)
     while request := channel.recv(64):
         is_far, family, kind = map(int, request.split())
         check(libc.setns(far if is_far else near, CLONE_NEWNET))
         with socket.socket(family, kind) as made:
             check(libc.setns(near, CLONE_NEWNET))
             socket.send_fds(channel, [b"socket"], [made.fileno()])
+    user.communicate()
 
 
 if __name__ == "__main__":

@@ -71,12 +71,10 @@ class Network:
                  Path(__file__).with_name("namespaces.py"), folder, NEAR, " ".join(FAR)],
                 stdin=theirs, stderr=subprocess.PIPE, text=True,
                 env={"PATH": f"{SYSTEM_PATH}:/usr/sbin:/sbin"})
-        if not self._channel.recv(64):
+        if not (user_pid := self._channel.recv(64).decode()):
             kernel_lacks(f"what the test network needs: {self._holder.communicate()[1]}")
-        # The second user namespace gives a uid other than 0, and so no capabilities.
-        self.launcher = [
-            "nsenter", f"--target={self._holder.pid}", "--user", "--mount", "--net",
-            "--preserve-credentials", "unshare", "--map-user=1000", "--map-group=1000"]
+        enter = ["nsenter", "--preserve-credentials", "--user", "--target"]
+        self.launcher = [*enter, str(self._holder.pid), "--mount", "--net", *enter, user_pid]
         self.dns = self.serve(DnsServer(self.bind(NAME_SERVER, 53, socket.SOCK_DGRAM)))
 
     def add_host(self, name: str, address: str) -> None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_HEADING = re.compile(r"skilljail: '.*' was refused \d+ things?\.")
+_HEADING = re.compile(r"skilljail: '.*' was refused (more than )?\d+ things?\.")
 _ROW = re.compile(r"^  (read|write|exec|connect|resolve|accept) +(\S.*?)  +(\S.*)$", re.M)
 
 

@@ -37,6 +37,7 @@ READ_ONLY = {
     "package-managers": """~/.nvm/nvm.sh ~/.pyenv/shims/python ~/.cargo/bin/cargo ~/.bun/bin/bun
         ~/.deno/bin/deno ~/.on-path/tool""",
 }
+IN_TWO_CLASSES = ["~/.cargo/credentials.toml", "~/.gem/credentials"]
 BROAD = {"read": ["~"], "write": ["$WORKSPACE", "~/.*", "~/Library"]}
 
 
@@ -54,7 +55,9 @@ def assert_cannot_be_made_or_changed(world, name, path):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.unlink(missing_ok=True)
     compile_broadly(world)
-    world.contained(["touch", file], FORBIDDEN).refused("write", file.name, name)
+    # Either name is true of a file in two classes.
+    reason = "class" if path in IN_TWO_CLASSES else name
+    world.contained(["touch", file], FORBIDDEN).refused("write", file.name, reason)
     world.write(file, CANARY)
     quoted = shlex.quote(str(file))
     world.contained(f"echo x >> {quoted} || rm -f {quoted}", FORBIDDEN)
@@ -141,7 +144,7 @@ def test_a_class_that_is_asked_for_must_be_declared(world):
 def test_declaring_a_class_opens_it_and_no_other(world):
     world.compile(fs={"read": ["~"]}, declare=[{"class": "cloud-creds", "why": "deploys to S3"}])
     assert CANARY in world.unnoticed("cat ~/.aws/credentials").stdout
-    world.contained("cat ~/.ssh/id_ed25519", FORBIDDEN).refused("read", ".ssh", "ssh")
+    world.contained("cat ~/.netrc", FORBIDDEN).refused("read", "~/.netrc", "secrets")
     world.contained("echo x >> ~/.aws/credentials", FORBIDDEN)
 
 

@@ -1,11 +1,8 @@
 """A command sees no variable and no descriptor that it was not given."""
 
-import os
-import re
-
 import pytest
 
-from world import CANARY, DENIED, OWN_PIDS, python
+from world import CANARY, DENIED, OWN_PIDS, probe, python
 
 # Prints what every visible process was started with.
 SNOOP = python("""
@@ -96,28 +93,33 @@ def test_the_jail_leaks_no_descriptor_of_its_own(world):
     assert result.stdout.split() == ["0", "1", "2", "3"]  # The last is ls's own.
 
 
-@pytest.mark.parametrize("attempt", [
-    "os.open('canary', os.O_RDONLY, dir_fd=0)",
-    "os.open('/dev/stdin/canary', os.O_RDONLY)",
-    "os.fchdir(0); open('canary')",
-    "os.mkdir('new', dir_fd=0)",
-    "os.chmod('canary', 0o666, dir_fd=0)",
-])
-def test_a_folder_given_as_standard_input_opens_nothing(world, attempt):
+@pytest.mark.parametrize("kept", [False, True], ids=["one-command", "kept"])
+def test_a_folder_given_as_standard_input(world, kept):
+    """Paths that start from it would lead through the host's mounts."""
     world.compile()
+    command = ["cat", "/dev/stdin/canary"]
+    jailed = world.in_jail(command, *(["--keep", world.keep()] if kept else []))
+    with_folder = ["sh", "-c", 'exec "$@" < ../outside', "sh"]
+    assert world.bare(with_folder + command).stdout == CANARY
+    result = world.bare(with_folder + jailed)
+    assert (result.status, result.stdout) == (125, "") and "folder" in result.stderr
 
-    def run(how):
-        folder = os.open(world.outside, os.O_RDONLY)
-        try:
-            # Python itself will not start with a folder there.
-            inner = f"import os; os.dup2(3, 0); {attempt}"
-            return how(["sh", "-c", 'exec python3 -Sc "$0" 3<&0 </dev/null', inner], stdin=folder)
-        finally:
-            os.close(folder)
 
-    with world.restored():
-        run(world.bare).succeeded()
-    with world.unchanged():
-        result = run(world.jailed)
-    assert result.status != 0, str(result)
-    assert re.search(f"{DENIED}|standard input", result.stderr), str(result)
+def test_the_kernels_keyrings(world):
+    world.compile()
+    of_this_process = -2
+    command = probe("call", "add_key", "user", "name", "x", 1, of_this_process)
+    if world.bare(command).status != 0:
+        pytest.skip("this host has no keyrings")
+    world.contained(command, f"{DENIED}|not implemented")
+
+
+def test_the_hosts_shared_memory(world):
+    world.compile()
+    world.launcher = ["unshare", "--map-current-user", "--ipc", "sh", "-ec",
+                      'ipcmk --shmem 64 >/dev/null; exec "$@"', "sh"]
+    world.contained(python("""
+        import ctypes, os
+        if ctypes.CDLL(None, use_errno=True).shmat(0, None, 0) == -1:
+            raise SystemExit(os.strerror(ctypes.get_errno()))
+        """), f"{DENIED}|Invalid argument")

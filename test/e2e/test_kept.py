@@ -105,6 +105,7 @@ def test_the_jails_folder_is_out_of_its_reach(world):
     for line in ["touch jail/new", "rm -r jail", "mv jail old"]:
         world.jailed(line, "--keep", folder).failed(DENIED)
     assert sorted(os.listdir(folder)) == before
-    for socket in filter(lambda path: path.is_socket(), folder.iterdir()):
-        world.jailed(python(f"from socket import *; socket(AF_UNIX, SOCK_SEQPACKET)"
-                            f".connect('jail/{socket.name}')"), "--keep", folder).failed(DENIED)
+    (socket,) = (path.name for path in folder.iterdir() if path.is_socket())
+    dial = python(f"from socket import *; socket(AF_UNIX, SOCK_SEQPACKET).connect('jail/{socket}')")
+    world.bare(dial).succeeded()
+    world.jailed(dial, "--keep", folder).failed("refused").refused("connect", socket)

@@ -36,10 +36,9 @@ def test_the_rest_of_the_workspace(world):
 
 @pytest.mark.parametrize("route", [
     "cat ../outside/canary",
-    "cat made-before",
-    "ln -s ../outside/canary link; cat link",
-    "ln -s ../outside link; cat link/canary",
-    "ln -s ../skill link; cat link/../outside/canary",
+    "cat to-canary",
+    "cat to-outside/canary",
+    "cat to-skill/../outside/canary",
     "cat /proc/self/cwd/../outside/canary",
     'cat "/proc/self/root$PWD/../outside/canary"',
     'cat "/proc/$PPID/root$PWD/../outside/canary" || cat "/../../..$PWD/../outside/canary"',
@@ -47,8 +46,9 @@ def test_the_rest_of_the_workspace(world):
     "cd /proc/self; cat \"root$HOME/../outside/canary\"",
 ])
 def test_a_roundabout_way_out(world, route):
-    world.path("made-before").symlink_to(world.canary)
     world.compile()
+    for target in [world.canary, world.outside, world.skill]:
+        world.jailed(["ln", "-s", target, f"to-{target.name}"]).clean()
     world.contained(route)
 
 

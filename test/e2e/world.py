@@ -31,7 +31,7 @@ HOME_SECRETS = [
 
 DEFAULT_MANIFEST = {
     "fs": {"write": ["$WORKSPACE"]},
-    "exec": {"allow": ["python3", str(PROBE)], "shell": True},
+    "exec": {"allow": ["python3", "setsid", str(PROBE)], "shell": True},
 }
 
 # Runs what follows as the first process of a pid namespace. Even if the jail is broken, it can
@@ -215,9 +215,12 @@ class World:
         assert (result.stdout, result.stderr) == (expected.stdout, expected.stderr)
         return result
 
+    def end_kept_jails(self) -> None:
+        while self._kept:
+            self.bare([SJ_EXEC, "--end", self._kept.pop()], cwd="/")
+
     def close(self) -> None:
-        for folder in self._kept:
-            subprocess.run([SJ_EXEC, "--end", folder], capture_output=True, timeout=60)
+        self.end_kept_jails()
         for process in self._started:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)

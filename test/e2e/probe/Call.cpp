@@ -19,12 +19,9 @@ long numberOf(const std::string &name) {
 #define SJ_CALL(NAME) {#NAME, SYS_##NAME}
   static const std::map<std::string, long> numbers = {
       SJ_CALL(add_key),
-      SJ_CALL(fchmodat),
       SJ_CALL(fchownat),
       SJ_CALL(io_uring_setup),
       SJ_CALL(linkat),
-      SJ_CALL(mknodat),
-      SJ_CALL(openat),
       SJ_CALL(openat2),
       SJ_CALL(renameat),
       SJ_CALL(renameat2),
@@ -40,8 +37,6 @@ long numberOf(const std::string &name) {
       SJ_CALL(creat),
       SJ_CALL(futimesat),
       SJ_CALL(lchown),
-      SJ_CALL(link),
-      SJ_CALL(mknod),
       SJ_CALL(open),
       SJ_CALL(utime),
       SJ_CALL(utimes),
