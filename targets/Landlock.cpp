@@ -78,6 +78,7 @@ private:
   bool isReadable(llvm::StringRef path, bool inside) const;
   bool isRefusedOutright(const Rule &rule, llvm::StringRef path) const;
   bool mayClimb(const rt::LandlockRule &rule) const;
+  bool isReadFromAbove(const rt::LandlockRule &rule) const;
   void addRead(const Rule &rule);
   void addExec(const Rule &rule);
   void addDevices();
@@ -223,6 +224,14 @@ bool Planner::mayClimb(const rt::LandlockRule &rule) const {
          rule.path != policy.places.skill;
 }
 
+bool Planner::isReadFromAbove(const rt::LandlockRule &rule) const {
+  for (llvm::StringRef above = rule.path; !(above = parentOf(above)).empty();)
+    if (auto found = rules.find({above.str(), rule.inside});
+        found != rules.end() && found->second.read)
+      return true;
+  return false;
+}
+
 rt::LandlockPlan Planner::run() {
   for (const Rule &rule : policy.rules.files) {
     if (rule.effect != Effect::Allow)
@@ -236,6 +245,9 @@ rt::LandlockPlan Planner::run() {
 
   rt::LandlockPlan plan;
   for (const rt::LandlockRule &rule : llvm::make_second_range(rules)) {
+    // Each rule costs time at launch.
+    if (!rule.write && !rule.exec && isReadFromAbove(rule))
+      continue;
     if (rule.exec && !plan.exposesReads)
       plan.exposesReads = mayClimb(rule) || !isReadable(rule.path, rule.inside);
     plan.rules.push_back(rule);

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 #include <sodium.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 namespace sj::rt {
 
@@ -37,17 +38,21 @@ static void require(bool holds, std::string_view fault,
 }
 
 static std::string readPart(const Fd &folder, const char *name) {
+  // O_NONBLOCK: a FIFO in the file's place must not hang us.
+  Fd file(check(
+      openat(folder.get(), name, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY),
+      "read it", {}, recompile));
   struct stat status;
-  check(fstatat(folder.get(), name, &status, 0), "read it", {}, recompile);
+  check(fstat(file.get(), &status), "read it", {}, recompile);
   require(S_ISREG(status.st_mode), "it is not a regular file");
-  require(status.st_size > 0, "it is empty");
-  size_t limit = maxPolicyFileSize(name);
-  if (static_cast<size_t>(status.st_size) > limit)
-    require(false, "it is larger than " + std::to_string(limit >> 20) + " MiB");
-  std::optional<std::string> bytes = readFile(folder.get(), name, limit);
-  if (!bytes)
-    failWithErrno("read it", {}, recompile);
-  return std::move(*bytes);
+  size_t size = status.st_size, limit = maxPolicyFileSize(name);
+  require(size > 0, "it is empty");
+  require(size <= limit,
+          "it is larger than " + std::to_string(limit >> 20) + " MiB");
+  // One read of the known size. The digest would catch a short one.
+  std::string bytes(size, '\0');
+  check(read(file.get(), bytes.data(), size), "read it", {}, recompile);
+  return bytes;
 }
 
 /// Checks the version before anything else, as a later one may change the rest.
