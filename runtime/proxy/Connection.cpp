@@ -58,7 +58,6 @@ private:
 
   Task<> tunnel();
   Task<> tunnelOut(TlsGate &gate);
-  Task<> tunnelIn(TlsGate &gate);
 
   Task<> forward();
   Task<> forwardBody();
@@ -175,7 +174,10 @@ Task<> Connection::tunnel() {
   TlsGate gate([this](const std::string &name) {
     guardServerName(services.allowlist, request.target, name);
   });
-  co_await both(tunnelOut(gate), tunnelIn(gate));
+  Tap tap{[&] { return gate.needsServer(); },
+          [&](std::string_view bytes) { gate.fromServer(bytes); }};
+  // The server's bytes never wait for the client's: it may speak first.
+  co_await both(tunnelOut(gate), pump(server, client, &tap));
 }
 
 Task<> Connection::tunnelOut(TlsGate &gate) {
@@ -188,20 +190,6 @@ Task<> Connection::tunnelOut(TlsGate &gate) {
     }
   }
   co_await pump(client, server);
-}
-
-/// Never waits for the client, since in some protocols the server speaks first.
-Task<> Connection::tunnelIn(TlsGate &gate) {
-  while (!gate.isOpen()) {
-    std::string bytes = co_await receive(server);
-    gate.fromServer(bytes);
-    bool isSent = co_await send(client, bytes);
-    if (bytes.empty() || !isSent) {
-      finishSending(client);
-      co_return;
-    }
-  }
-  co_await pump(server, client);
 }
 
 Task<> Connection::forward() {

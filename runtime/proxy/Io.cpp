@@ -89,21 +89,27 @@ Task<> discard(Socket &socket) {
     isOpen = !(co_await receive(socket)).empty();
 }
 
-Task<> pump(Socket &from, Socket &to) {
+Task<> pump(Socket &from, Socket &to, const Tap *tap) {
   for (;;) {
     // Waiting every time round gives the other connections their turn.
     co_await from.async_wait(Socket::wait_read, use_awaitable);
-    auto [any, rest] =
-        spliceSockets(from.native_handle(), to.native_handle(), spliceSize);
-    if (!any) {
+    co_await to.async_wait(Socket::wait_write, use_awaitable);
+    bool isTapped = tap && tap->isOn();
+    Spliced moved;
+    if (!isTapped)
+      moved =
+          spliceSockets(from.native_handle(), to.native_handle(), spliceSize);
+    if (!moved.any) {
       std::optional<std::string> bytes = receiveNow(from);
       if (bytes && bytes->empty())
         break;
-      rest = std::move(bytes).value_or("");
+      moved.rest = std::move(bytes).value_or("");
     }
-    if (rest.empty())
+    if (moved.rest.empty())
       continue;
-    bool isSent = co_await send(to, std::move(rest));
+    if (isTapped)
+      tap->show(moved.rest);
+    bool isSent = co_await send(to, std::move(moved.rest));
     if (!isSent)
       break;
   }

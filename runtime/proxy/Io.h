@@ -39,8 +39,15 @@ Task<std::string> receive(Socket &socket);
 Task<bool> send(Socket &socket, std::string bytes);
 /// Reads and drops everything up to the end of the stream.
 Task<> discard(Socket &socket);
+
+/// Is shown a stream's bytes before they go on, whenever it is on.
+struct Tap {
+  std::function<bool()> isOn;
+  std::function<void(std::string_view)> show;
+};
+
 /// Copies one direction, and passes its end on.
-Task<> pump(Socket &from, Socket &to);
+Task<> pump(Socket &from, Socket &to, const Tap *tap = nullptr);
 /// Copies both directions until both have ended.
 Task<> relay(Socket &one, Socket &other);
 

@@ -11,7 +11,10 @@
 #include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/sockios.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <vector>
@@ -25,7 +28,8 @@ constexpr uint32_t nativeArch = AUDIT_ARCH_X86_64;
 constexpr uint32_t nativeArch = AUDIT_ARCH_AARCH64;
 #endif
 constexpr uint32_t firstX32Call = 0x40000000;
-/// Landlock's right to reach a socket by its path, from landlock::unixSocketAbi.
+/// Landlock's right to reach a socket by its path, from
+/// landlock::unixSocketAbi.
 constexpr uint64_t connectSocketRight = 1 << 16;
 
 void dropCapabilities() {
@@ -96,6 +100,17 @@ struct Pipe {
   Fd in, out;
 };
 
+/// About how much a socket would take at once. More would have to be copied.
+size_t sendRoom(int socket) {
+  int size = 0, queued = 0;
+  socklen_t width = sizeof size;
+  if (getsockopt(socket, SOL_SOCKET, SO_SNDBUF, &size, &width) < 0 ||
+      ioctl(socket, SIOCOUTQ, &queued) < 0)
+    size = queued = 0;
+  // The size also covers the kernel's own bookkeeping.
+  return std::max((size - queued) / 4 * 3, 16 * 1024);
+}
+
 } // namespace
 
 void confine() {
@@ -110,6 +125,7 @@ Spliced spliceSockets(int from, int to, size_t limit) {
   static const Pipe pipe(limit);
   if (!pipe.in)
     return {};
+  limit = std::min(limit, sendRoom(to));
   ssize_t taken =
       splice(from, nullptr, pipe.in.get(), nullptr, limit, SPLICE_F_NONBLOCK);
   if (taken < 0 && errno != EAGAIN)

@@ -122,7 +122,7 @@ std::string TlsGate::passRecords() {
 }
 
 void TlsGate::fromServer(std::string_view bytes) try {
-  if (state != State::Answer || !serverIsTls)
+  if (!needsServer())
     return;
   server.append(bytes);
   while (std::optional<TlsStream::Record> record = server.takeRecord())

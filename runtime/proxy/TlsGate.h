@@ -51,8 +51,10 @@ public:
   void fromServer(std::string_view bytes);
 
   /// Whether no more ClientHello can come: the tunnel is not TLS, or the server
-  /// has accepted one. The client's bytes must come here until !needsClient().
+  /// has accepted one.
   bool isOpen() const { return state == State::Open; }
+  /// Whether that side's next bytes must come here.
+  bool needsServer() const { return state == State::Answer && serverIsTls; }
   bool needsClient() const { return !isOpen() || !client.unread().empty(); }
 
 private:
