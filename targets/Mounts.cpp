@@ -265,7 +265,11 @@ std::optional<rt::MountPlan> planMounts(const CanonicalPolicy &policy,
       plan.steps.push_back(furnish(policy, furniture));
   }
   addNoExec(policy, holders, plan.steps);
-  std::ranges::stable_sort(plan.steps, {}, &MountStep::path);
+  // At one path, what holds the files comes before what is laid over them.
+  std::ranges::sort(plan.steps, {}, [](const MountStep &step) {
+    return std::tuple(llvm::StringRef(step.path), !holdsFiles(step.kind),
+                      step.kind, llvm::StringRef(step.data));
+  });
 
   std::set<std::string> realPaths;
   for (const auto &rule : policy.rules.files)

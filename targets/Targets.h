@@ -9,6 +9,7 @@
 
 namespace sj {
 
+// NOLINTNEXTLINE(readability-identifier-naming): the architecture's own name.
 enum class Arch { X86_64, AArch64 };
 Arch hostArch();
 

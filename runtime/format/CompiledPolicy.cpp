@@ -119,7 +119,7 @@ static PolicyHeader parseHeader(const Json &document) {
   PolicyHeader header{asText(document["skill"]), asText(document["arch"])};
   require(header.arch == "x86_64" || header.arch == "aarch64",
           "unknown architecture", header.arch);
-  if (document["home"] != "")
+  if (!asText(document["home"]).empty())
     header.home = asPath(document["home"]);
   for (const Json &name : asList(document["passEnv"]))
     header.passEnv.push_back(asText(name));
