@@ -166,8 +166,8 @@ bool Canonicalizer::checkReachable(const Resolved &path, const Segments &spelt,
 /// with, or nothing. Whoever wrote that folder chose where the link leads.
 StringRef Canonicalizer::findLinkOut(const RealPath &real) const {
   for (const auto &link : real.links)
-    for (StringRef folder : {StringRef(result.places.skill),
-                             StringRef(result.places.workspace)})
+    for (StringRef folder :
+         {StringRef(result.places.skill), StringRef(result.places.workspace)})
       if (isWithin(link.first, folder) && !isWithin(real.path, folder) &&
           !placeLinks.contains(link.first))
         return link.first;

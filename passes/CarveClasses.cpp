@@ -83,8 +83,9 @@ Carver::Carver(Rules<CanonicalPattern> &all, const ClassSet &declared)
 /// Whether `grant` gives something that `entry` protects.
 bool Carver::meets(const ClassEntry &entry, const Rule &grant) const {
   // Of the jail's own files, only those that a skill can make need guarding.
-  if (grant.isPrivate && (entry.has(EntryFlags::Scratch | EntryFlags::Programs) ||
-                          !hasAny(grant.access, Access::Write)))
+  if (grant.isPrivate &&
+      (entry.has(EntryFlags::Scratch | EntryFlags::Programs) ||
+       !hasAny(grant.access, Access::Write)))
     return false;
   return hasAny(grantedAccess(grant), entry.denied) &&
          overlaps(grant.pattern.segments, entry.pattern);
@@ -186,15 +187,18 @@ void Carver::carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places) {
   NeutralNames neutral(places.workspace);
   Anchors anchors = findAnchors(rules, places);
   for (const auto &anchor : anchors) {
-    if (any_of(anchors, [&](const auto &outer) { return reaches(outer, anchor); }))
+    if (any_of(anchors,
+               [&](const auto &outer) { return reaches(outer, anchor); }))
       continue;
     Segments names = literalSegments(anchor.first);
     size_t start = neutral.countIn(anchor.first);
     Segments everywhere = joinSegments(names, {AnyDepth{}});
-    Segments outsidePackages = joinSegments(names, {AnyDepth{packageFolders()}});
+    Segments outsidePackages =
+        joinSegments(names, {AnyDepth{packageFolders()}});
 
     for (const ClassEntry &entry : entries) {
-      if (declared.contains(entry.owner) || !hasAny(entry.denied, anchor.second))
+      if (declared.contains(entry.owner) ||
+          !hasAny(entry.denied, anchor.second))
         continue;
       // The anchor's own path may end in the entry's name, or pass through it.
       for (size_t depth = start; depth < names.size(); ++depth)

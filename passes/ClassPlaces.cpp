@@ -125,7 +125,8 @@ void ClassPlaces::addSetting(StringRef path, ClassEntry entry) {
   addLinksInside(real, entry, 0);
   // The files directly in a folder are the ones that run. To guard all below it
   // as well keeps it from being replaced, but must not take a whole workspace.
-  if (isWithin(places.workspace, real.path) || isWithin(places.home, real.path)) {
+  if (isWithin(places.workspace, real.path) ||
+      isWithin(places.home, real.path)) {
     entry.pattern = {anyName()};
     entry.only = Only::Files;
   }

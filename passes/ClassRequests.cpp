@@ -202,11 +202,10 @@ bool RequestChecker::check(const Segments &pattern, Access access,
   return settled.size() != declared.size();
 }
 
-void checkRequests(const Rules<CanonicalPattern> &rules, const Places &places, const ClassSet &declared,
-                   ArrayRef<ClassEntry> placed, ArrayRef<ClassEntry> anywhere,
-                   Diagnostics &diagnostics) {
-  RequestChecker checker(places, declared, placed, anywhere,
-                         diagnostics);
+void checkRequests(const Rules<CanonicalPattern> &rules, const Places &places,
+                   const ClassSet &declared, ArrayRef<ClassEntry> placed,
+                   ArrayRef<ClassEntry> anywhere, Diagnostics &diagnostics) {
+  RequestChecker checker(places, declared, placed, anywhere, diagnostics);
   // A closure's rules have the location of the entry that they serve. That of
   // an installed program is only carved: its author chose none of it.
   auto spot = [](const Origin &origin) {

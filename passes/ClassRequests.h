@@ -22,13 +22,12 @@ bool isManifestGrant(const FileRule<CanonicalPattern> &rule);
 /// Reports each grant or program path of the manifest that lies within an
 /// entry of an undeclared class. `placed` are absolute, `anywhere` relative.
 void checkRequests(const Rules<CanonicalPattern> &rules, const Places &places,
-                   const ClassSet &declared,
-                   llvm::ArrayRef<ClassEntry> placed,
+                   const ClassSet &declared, llvm::ArrayRef<ClassEntry> placed,
                    llvm::ArrayRef<ClassEntry> anywhere,
                    Diagnostics &diagnostics);
 
-/// Counts the leading names of a real path that mean nothing to the entries that
-/// hold anywhere. A workspace's checkout is judged from its own top, since
+/// Counts the leading names of a real path that mean nothing to the entries
+/// that hold anywhere. A workspace's checkout is judged from its own top, since
 /// agents keep checkouts in `.claude/worktrees`, and people in `project.git`.
 class NeutralNames {
 public:

@@ -31,7 +31,8 @@ static constexpr SensitiveClass classes[] = {
 static constexpr Row rows[] = {
 #define CLASS(name, holds) {Row::Kind::Class, name},
 #define HIDDEN(pattern, flags) {Row::Kind::Hidden, pattern, EntryFlags::flags},
-#define GUARDED(pattern, flags) {Row::Kind::Guarded, pattern, EntryFlags::flags},
+#define GUARDED(pattern, flags)                                                \
+  {Row::Kind::Guarded, pattern, EntryFlags::flags},
 #define EXCEPT(pattern) {Row::Kind::Except, pattern},
 #include "passes/data/classes.def"
 };

@@ -117,8 +117,8 @@ static void addGitFolder(ClassPlaces &found, const GitRepository &repository) {
     // The other checkouts are not this workspace's to change.
     open = {{{}, Owner::Shared}};
     if (isWithin(repository.gitDir, repository.commonDir)) {
-      Segments own = joinSegments({}, literalSegments(repository.gitDir),
-                                  root.size());
+      Segments own =
+          joinSegments({}, literalSegments(repository.gitDir), root.size());
       open.push_back({own, Owner::Own});
       open.push_back(
           {joinSegments(own, tablePattern("modules/*/**")), Owner::Both});

@@ -69,15 +69,17 @@ private:
 
 Diagnostic &SkillReader::fail(StringRef path, const Twine &cause) {
   failed = true;
-  return context.diagnostics.error({path.empty() ? skill : skill + "/" + path.str()},
-                                   "cannot lock the skill: " + cause);
+  return context.diagnostics.error(
+      {path.empty() ? skill : skill + "/" + path.str()},
+      "cannot lock the skill: " + cause);
 }
 
 /// Opens exactly the object that was listed: a link or a FIFO that has taken
 /// its place since, or an ancestor's, is neither followed nor waited for.
 rt::Fd SkillReader::open(const Entry &entry) {
-  rt::Fd fd(::openat(root.get(), entry.path.empty() ? "." : entry.path.c_str(),
-                     O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  rt::Fd fd(
+      ::openat(root.get(), entry.path.empty() ? "." : entry.path.c_str(),
+               O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   struct stat status;
   if (!fd || ::fstat(fd.get(), &status) != 0)
     fail(entry.path, sys::StrError());
@@ -126,7 +128,8 @@ void SkillReader::listFolder(const Entry &folder) {
   rt::Fd fd = open(folder);
   if (!fd)
     return;
-  std::unique_ptr<DIR, int (*)(DIR *)> stream(::fdopendir(fd.get()), ::closedir);
+  std::unique_ptr<DIR, int (*)(DIR *)> stream(::fdopendir(fd.get()),
+                                              ::closedir);
   if (!stream) {
     fail(folder.path, sys::StrError());
     return;

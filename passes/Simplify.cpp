@@ -1,5 +1,6 @@
 // Drops the rules that others make redundant, and sorts the rest, so that the
-// order of a manifest never shows. Every verdict of the evaluator stays as it is.
+// order of a manifest never shows. Every verdict of the evaluator stays as it
+// is.
 
 #include "ir/PatternRelations.h"
 #include "passes/Passes.h"
@@ -44,7 +45,8 @@ static void sortUnique(std::vector<Item> &items, Key key) {
 }
 
 static Access impliedAccess(const Rule &rule) {
-  bool reads = rule.effect == Effect::Allow && hasAny(rule.access, Access::Write);
+  bool reads =
+      rule.effect == Effect::Allow && hasAny(rule.access, Access::Write);
   return reads ? rule.access | Access::Read : rule.access;
 }
 
@@ -105,7 +107,8 @@ static void simplifyFiles(std::vector<Rule> &rules,
 
   std::map<Level, PatternIndex> covers;
   for (auto [number, rule] : enumerate(rules)) {
-    PatternIndex &index = covers.try_emplace(rule.level, maxCovers).first->second;
+    PatternIndex &index =
+        covers.try_emplace(rule.level, maxCovers).first->second;
     if (rule.excepts.empty() && rule.only == Only::Anything)
       index.add(rule.pattern.segments, number);
   }
@@ -114,11 +117,11 @@ static void simplifyFiles(std::vector<Rule> &rules,
   std::vector<bool> isDropped(rules.size());
   for (size_t inner = 0; inner < rules.size(); ++inner) {
     const Rule &rule = rules[inner];
-    isDropped[inner] = covers.at(rule.level).anyAround(
-        rule.pattern.segments, [&](size_t outer) {
-          return outer != inner && !isDropped[outer] &&
-                 subsumes(rules[outer], rule, mounts);
-        });
+    isDropped[inner] = covers.at(rule.level)
+                           .anyAround(rule.pattern.segments, [&](size_t outer) {
+                             return outer != inner && !isDropped[outer] &&
+                                    subsumes(rules[outer], rule, mounts);
+                           });
   }
   std::vector<Rule> kept;
   for (auto [number, rule] : enumerate(rules))
@@ -137,8 +140,8 @@ static bool hasWiderHost(const HostPattern &pattern,
       StringRef(pattern.host).ends_with("localhost"))
     return false;
 
-  bool isWebPort =
-      pattern.ports == Ports::One && (pattern.port == 80 || pattern.port == 443);
+  bool isWebPort = pattern.ports == Ports::One &&
+                   (pattern.port == 80 || pattern.port == 443);
   auto has = [&](Kind kind, StringRef host) {
     auto hasWith = [&](Ports ports, uint16_t port) {
       HostPattern wider{kind, host.str(), ports, port};
@@ -155,7 +158,8 @@ static bool hasWiderHost(const HostPattern &pattern,
 }
 
 static void simplifyHosts(std::vector<HostRule> &rules) {
-  sortUnique(rules, [](const HostRule &rule) { return std::tie(rule.pattern); });
+  sortUnique(rules,
+             [](const HostRule &rule) { return std::tie(rule.pattern); });
   std::set<HostPattern> all;
   for (const HostRule &rule : rules)
     all.insert(all.end(), rule.pattern);
@@ -181,7 +185,8 @@ static void simplifyEnv(std::vector<EnvRule> &rules) {
       return prefix != rule.name &&
              StringRef(rule.name).starts_with(prefix.drop_back());
     };
-    return !rule.value && (set.contains(rule.name) || any_of(prefixes, passesIt));
+    return !rule.value &&
+           (set.contains(rule.name) || any_of(prefixes, passesIt));
   });
 }
 

@@ -50,8 +50,8 @@ void Host::link(StringRef path, StringRef target) const {
 std::string Host::lowerRules(StringRef rules) {
   diagnostics = {};
   policy = {};
-  if (auto parsed = parsePolicies("test.sjir", "policy @p {" + rules.str() + "}",
-                                  diagnostics))
+  if (auto parsed = parsePolicies(
+          "test.sjir", "policy @p {" + rules.str() + "}", diagnostics))
     if (auto lowered = lower(std::get<TemplatePolicy>(parsed->at(0)), context))
       policy = std::move(*lowered);
   std::string errors;
