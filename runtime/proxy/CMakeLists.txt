@@ -11,4 +11,4 @@ sj_library(sjProxy
 target_include_directories(sjProxy SYSTEM PRIVATE ${SJ_asio_INCLUDE})
 # asio 1.22 does not see that clang has coroutines.
 target_compile_definitions(sjProxy PRIVATE
-  ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
+  ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE ASIO_NO_DEPRECATED)
