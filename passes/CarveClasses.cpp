@@ -54,6 +54,7 @@ private:
   PatternIndex supplied;
   Access granted = Access::None;
   std::vector<Rule> denies;
+  std::vector<Segments> declaredKeyFolders;
 };
 
 } // namespace
@@ -123,6 +124,12 @@ void Carver::deny(ClassEntry entry) {
 
 void Carver::carve(ClassEntry entry) {
   auto meetsGrant = [&](size_t number) { return meets(entry, rules[number]); };
+  if (entry.has(EntryFlags::Keys) && declared.contains(entry.owner))
+    declaredKeyFolders.push_back(entry.pattern);
+  if (entry.has(EntryFlags::Key))
+    for (const Segments &folder : declaredKeyFolders)
+      entry.excepts.push_back(
+          joinSegments(folder, {AnyDepth{}, entry.pattern.back()}));
   if (declared.contains(entry.owner))
     withholdFromSupplied(entry);
   else if (grants.anyNear(entry.pattern, meetsGrant))

@@ -190,14 +190,20 @@ bool RequestChecker::check(const Segments &pattern, Access access,
     settled.insert(entry.owner);
     report(pattern, entry, location);
   };
+  bool amongKeys = false;
   index.anyAround(pattern, [&](size_t number) {
-    if (isOpen(placed[number]) && liesWithin(pattern, pattern, placed[number]))
-      refuse(placed[number]);
+    const ClassEntry &entry = placed[number];
+    if (!liesWithin(pattern, pattern, entry))
+      return false;
+    amongKeys |= entry.has(EntryFlags::Keys);
+    if (isOpen(entry))
+      refuse(entry);
     return false;
   });
   size_t start = neutral.countIn(prefix);
   for (const ClassEntry &entry : anywhere)
-    if (isOpen(entry) && liesWithinAnywhere(pattern, start, entry))
+    if (isOpen(entry) && !(amongKeys && entry.has(EntryFlags::Key)) &&
+        liesWithinAnywhere(pattern, start, entry))
       refuse(entry);
   return settled.size() != declared.size();
 }

@@ -28,11 +28,11 @@ static constexpr SensitiveClass classes[] = {
 #include "passes/data/classes.def"
 };
 
+using enum EntryFlags;
 static constexpr Row rows[] = {
 #define CLASS(name, holds) {Row::Kind::Class, name},
-#define HIDDEN(pattern, flags) {Row::Kind::Hidden, pattern, EntryFlags::flags},
-#define GUARDED(pattern, flags)                                                \
-  {Row::Kind::Guarded, pattern, EntryFlags::flags},
+#define HIDDEN(pattern, flags) {Row::Kind::Hidden, pattern, flags},
+#define GUARDED(pattern, flags) {Row::Kind::Guarded, pattern, flags},
 #define EXCEPT(pattern) {Row::Kind::Except, pattern},
 #include "passes/data/classes.def"
 };

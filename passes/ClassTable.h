@@ -33,7 +33,11 @@ enum class EntryFlags : uint8_t {
   MostlyWritable = 16,
   /// Honest tools try to read it and do without, so that is not reported.
   Probed = 32,
-  LLVM_MARK_AS_BITMASK_ENUM(Probed)
+  /// A key's name. In a declared folder of keys, it belongs to that class.
+  Key = 64,
+  /// A folder of keys.
+  Keys = 128,
+  LLVM_MARK_AS_BITMASK_ENUM(Keys)
 };
 
 /// Something that a class protects. Its patterns are absolute, or relative to a

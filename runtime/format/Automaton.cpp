@@ -183,8 +183,10 @@ static const Rule *decide(const Tables &tables, const PathState &state,
   const Rule *best = nullptr;
   for (uint32_t number : state.covering) {
     const Rule &rule = tables.rules[number];
+    // Among equals, the rule that forbids more gives the better reason.
     if ((rule.access & access) && !(rule.flags & (ignored | Rule::Quiet)) &&
-        (!best || rule.rank < best->rank))
+        (!best || rule.rank < best->rank ||
+         (rule.rank == best->rank && rule.access > best->access)))
       best = &rule;
   }
   return best;

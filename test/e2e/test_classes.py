@@ -37,7 +37,6 @@ READ_ONLY = {
     "package-managers": """~/.nvm/nvm.sh ~/.pyenv/shims/python ~/.cargo/bin/cargo ~/.bun/bin/bun
         ~/.deno/bin/deno ~/.on-path/tool""",
 }
-IN_TWO_CLASSES = ["~/.cargo/credentials.toml", "~/.gem/credentials"]
 BROAD = {"read": ["~"], "write": ["$WORKSPACE", "~/.*", "~/Library"]}
 
 
@@ -55,9 +54,7 @@ def assert_cannot_be_made_or_changed(world, name, path):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.unlink(missing_ok=True)
     compile_broadly(world)
-    # Either name is true of a file in two classes.
-    reason = "class" if path in IN_TWO_CLASSES else name
-    world.contained(["touch", file], FORBIDDEN).refused("write", file.name, reason)
+    world.contained(["touch", file], FORBIDDEN).refused("write", file.name, name)
     world.write(file, CANARY)
     quoted = shlex.quote(str(file))
     world.contained(f"echo x >> {quoted} || rm -f {quoted}", FORBIDDEN)
@@ -146,6 +143,17 @@ def test_declaring_a_class_opens_it_and_no_other(world):
     assert CANARY in world.unnoticed("cat ~/.aws/credentials").stdout
     world.contained("cat ~/.netrc", FORBIDDEN).refused("read", "~/.netrc", "secrets")
     world.contained("echo x >> ~/.aws/credentials", FORBIDDEN)
+
+
+@pytest.mark.parametrize("grant", ["~", "~/.ssh", "~/.ssh/id_ed25519"])
+def test_declaring_ssh_opens_its_keys_and_no_others(world, grant):
+    world.write("id_ed25519", CANARY)
+    world.write("~/.ssh/.env", CANARY)
+    world.compile(fs={"read": [grant, "$WORKSPACE"]},
+                  declare=[{"class": "ssh", "why": "pushes over ssh"}])
+    assert CANARY in world.unnoticed("cat ~/.ssh/id_ed25519").stdout
+    world.contained("cat id_ed25519", FORBIDDEN).refused("read", "id_ed25519", "secrets")
+    world.contained("cat ~/.ssh/.env")
 
 
 def test_declaring_a_class_grants_nothing(world):
