@@ -67,8 +67,9 @@ Fd KeepFolder::connect() const {
     failWithErrno("reach the jail in", path, folderCure);
   }
   if (!isTrusted(channel))
-    throw Failure{"what answers in '" + path + "' is not a jail's keeper",
-                  "give --keep a folder that no skill can write"};
+    throw Failure{"what answers in '" + path +
+                      "' is not a keeper of this user and these namespaces",
+                  "give --keep a new folder, which no skill can write"};
   return channel;
 }
 
@@ -79,6 +80,7 @@ void KeepFolder::listen() {
   check(withAddress(bind, listening, folder), "make a socket in", path,
         folderCure);
   socket = std::move(listening);
+  socketFile = openReal(folder.get(), socketName);
   check(::listen(socket.get(), SOMAXCONN), "listen in", path);
 }
 
@@ -87,9 +89,14 @@ Fd KeepFolder::accept() const {
   return channel && isTrusted(channel) ? std::move(channel) : Fd();
 }
 
+bool KeepFolder::isFindable() const {
+  struct stat status;
+  return fstat(socketFile.get(), &status) == 0 && status.st_nlink > 0;
+}
+
 void KeepFolder::withdraw() {
   // While the socket still listens, no successor can have taken the name.
-  if (socket)
+  if (socket && isFindable())
     unlinkat(folder.get(), socketName, 0);
   socket = Fd();
 }

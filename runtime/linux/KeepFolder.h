@@ -25,6 +25,8 @@ public:
   int listener() const { return socket.get(); }
   /// Empty if the client has gone, or is another user.
   Fd accept() const;
+  /// Whether the socket is still in the folder.
+  bool isFindable() const;
   /// No more clients will find this keeper.
   void withdraw();
 
@@ -32,6 +34,7 @@ private:
   std::string path;
   Fd folder;
   Fd socket;
+  Fd socketFile;
 };
 
 } // namespace sj::rt

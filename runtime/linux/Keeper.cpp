@@ -3,6 +3,7 @@
 #include "runtime/linux/Paths.h"
 #include "runtime/linux/Process.h"
 #include "runtime/linux/ProxyStarter.h"
+#include "runtime/proxy/Protocol.h"
 #include "runtime/report/AuditLog.h"
 #include "runtime/report/Report.h"
 #include "runtime/support/Failure.h"
@@ -14,6 +15,7 @@
 #include <poll.h>
 #include <span>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -87,8 +89,13 @@ private:
     size_t firstTrigger = watched.size();
     for (int fd : proxy.triggers())
       watched.push_back({fd, POLLIN});
-    if (poll(watched.data(), watched.size(), -1) < 0 && errno != EINTR)
+    constexpr int lookAround = 2000;
+    int ready = poll(watched.data(), watched.size(), folder ? lookAround : -1);
+    if (ready < 0 && errno != EINTR)
       failWithErrno("wait for the jail");
+    // With its folder gone, nobody could ever end this jail.
+    if (ready == 0 && clients.empty() && !folder->isFindable())
+      endJail();
 
     auto isReady = [](const pollfd &entry) { return entry.revents != 0; };
     if (init.channel &&
@@ -190,6 +197,12 @@ private:
     // A broker that hangs on a dead file system must not hold the jail open.
     if (std::exchange(init.channel, {}))
       syscall(SYS_pidfd_send_signal, init.process.get(), SIGKILL, nullptr, 0);
+    auto deadline = std::chrono::steady_clock::now() + proxy::deliveryTime;
+    if (proxyEvents && shutdown(proxyEvents.get(), SHUT_WR) == 0)
+      while (std::chrono::steady_clock::now() < deadline &&
+             isReadable(proxyEvents, proxy::deliveryTime.count()) &&
+             takeEvent(proxyEvents))
+        ;
     proxy.stop();
     while (proxyEvents && takeEvent(proxyEvents))
       ;

@@ -18,6 +18,7 @@ inline constexpr uint64_t readFile = 1 << 2;
 inline constexpr uint64_t readFolder = 1 << 3;
 inline constexpr uint64_t truncate = 1 << 14;
 inline constexpr uint64_t deviceIoctl = 1 << 15;
+inline constexpr uint64_t connectSocket = 1 << 16;
 
 inline constexpr uint64_t readRights = readFile | readFolder;
 inline constexpr uint64_t execRights = readFile | execute;

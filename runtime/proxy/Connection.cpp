@@ -43,6 +43,8 @@ public:
   Connection(Services &services, Socket &client)
       : services(services), client(client), server(client.get_executor()) {}
 
+  ~Connection() { services.delivered -= isDelivered; }
+
   Task<> run();
 
 private:
@@ -55,6 +57,10 @@ private:
   /// What was read ahead, or else the client's next bytes.
   Task<std::string> nextFromClient();
   Task<> awaitClient();
+
+  void noteDelivered() {
+    services.delivered += !std::exchange(isDelivered, true);
+  }
 
   Task<> tunnel();
   Task<> tunnelOut(TlsGate &gate);
@@ -71,6 +77,7 @@ private:
   std::string fromClient, fromServer;
   Request request{};
   Voice voice = Voice::Http;
+  bool isDelivered = false;
   Event event{.operation = "connect", .target = "(no valid target)"};
 };
 
@@ -186,10 +193,12 @@ Task<> Connection::tunnelOut(TlsGate &gate) {
     bool isSent = co_await send(server, gate.fromClient(bytes));
     if (bytes.empty() || !isSent) {
       finishSending(server);
+      noteDelivered();
       co_return;
     }
   }
   co_await pump(client, server);
+  noteDelivered();
 }
 
 Task<> Connection::forward() {
@@ -216,6 +225,7 @@ Task<> Connection::forwardBody() {
   }
   co_await discard(client);
   finishSending(server);
+  noteDelivered();
 }
 
 Task<> Connection::forwardResponse(bool needsHead) {

@@ -13,6 +13,8 @@ struct Services {
   const Allowlist &allowlist;
   StubDns dns{allowlist};
   Dialer dialer{allowlist};
+  /// The open connections whose client will send no more.
+  size_t delivered = 0;
 };
 
 /// Tells the keeper. If it is gone, so is the jail, and the process ends.

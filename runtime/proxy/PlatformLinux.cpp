@@ -28,9 +28,6 @@ constexpr uint32_t nativeArch = AUDIT_ARCH_X86_64;
 constexpr uint32_t nativeArch = AUDIT_ARCH_AARCH64;
 #endif
 constexpr uint32_t firstX32Call = 0x40000000;
-/// Landlock's right to reach a socket by its path, from
-/// landlock::unixSocketAbi.
-constexpr uint64_t connectSocketRight = 1 << 16;
 
 void dropCapabilities() {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
@@ -62,7 +59,7 @@ void restrictFiles() {
   // The sockets of the daemons that those modules ask.
   for (const char *folder :
        {"/run/systemd/resolve", "/run/nscd", "/run/avahi-daemon"})
-    allow(folder, landlock::readRights | connectSocketRight);
+    allow(folder, landlock::readRights | landlock::connectSocket);
   ruleset.enforce();
 }
 

@@ -5,13 +5,17 @@
 
 #include "runtime/format/Host.h"
 
+#include <chrono>
+
 namespace sj::rt::proxy {
 
 /// The descriptors with which sj-proxy starts.
 enum Descriptor {
   /// The text of proxy.json, from offset 0.
   AllowlistFd = 3,
-  /// A channel to the keeper, for Events. The proxy ends when it closes.
+  /// A channel to the keeper, for Events. When the keeper's end is shut down,
+  /// the proxy delivers what the jail has sent, for `deliveryTime` at most, and
+  /// ends.
   EventsFd,
   /// A TCP listener on the jail's 127.0.0.1, at the allowlist's proxyPort.
   ListenerFd,
@@ -24,6 +28,8 @@ enum Descriptor {
   /// in the allowlist's order.
   FirstPublishedFd,
 };
+
+inline constexpr std::chrono::milliseconds deliveryTime{1000};
 
 /// The stub DNS gives each allowed name its own address in 127.77.0.0/16.
 inline bool isStandIn(const Address &address) {

@@ -12,7 +12,6 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <thread>
 
 namespace sj::rt::proxy {
 namespace {
@@ -46,17 +45,6 @@ size_t makeRoom(size_t publishedPorts) {
   limit.rlim_cur = std::min<rlim_t>(limit.rlim_max, 2 * maxConnections + spare);
   check(setrlimit(RLIMIT_NOFILE, &limit), "raise the limit on open files");
   return limit.rlim_cur > spare + 2 ? (limit.rlim_cur - spare) / 2 : 1;
-}
-
-/// A thread watches the channel, because asio would make it non-blocking, and
-/// an event must wait for room and never be lost.
-void endWithKeeper() {
-  std::thread([] {
-    pollfd keeper{EventsFd, POLLIN};
-    while (poll(&keeper, 1, -1) < 0 && errno == EINTR) {
-    }
-    _exit(0);
-  }).detach();
 }
 
 /// A new socket of the jail's network, or none. Blocks.
@@ -132,6 +120,7 @@ private:
   Task<> acceptAll(int fd, std::optional<uint16_t> published);
   Task<> serveOne(Socket socket, std::optional<uint16_t> published);
   Task<> answerQueries();
+  Task<> endWithKeeper();
 
   asio::io_context context{1};
   Services services;
@@ -149,10 +138,32 @@ void Server::run() {
   };
   start(acceptAll(ListenerFd, std::nullopt));
   start(answerQueries());
+  start(endWithKeeper());
   int fd = FirstPublishedFd;
   for (uint16_t port : services.allowlist.listen)
     start(acceptAll(fd++, port));
   context.run();
+}
+
+/// A command may send its last words and exit at once, and the jail with it.
+Task<> Server::endWithKeeper() {
+  // In a thread, because asio would make the channel non-blocking, and an event
+  // must wait for room and never be lost.
+  auto awaitKeeper = [] {
+    pollfd keeper{EventsFd, POLLIN};
+    while (poll(&keeper, 1, -1) < 0 && errno == EINTR) {
+    }
+  };
+  co_await inThread(awaitKeeper);
+  auto deadline = std::chrono::steady_clock::now() + deliveryTime;
+  pollfd queued{ListenerFd, POLLIN};
+  // asio may hold a client that it has accepted but not yet handed over.
+  for (int idle = 0; idle < 2 && std::chrono::steady_clock::now() < deadline;) {
+    bool isBusy = connections > services.delivered || poll(&queued, 1, 0) > 0;
+    idle = isBusy ? 0 : idle + 1;
+    co_await sleepFor(isBusy ? 1ms : 0ms);
+  }
+  _exit(0);
 }
 
 Task<> Server::acceptAll(int fd, std::optional<uint16_t> published) {
@@ -227,7 +238,6 @@ void serve() {
   for (size_t i = 0; i < allowlist.listen.size(); ++i)
     check(fcntl(FirstPublishedFd + static_cast<int>(i), F_GETFD),
           "find the listener for port", std::to_string(allowlist.listen[i]));
-  endWithKeeper();
   Server(allowlist).run();
 }
 

@@ -1,6 +1,7 @@
 """With --keep, commands share one jail until --end."""
 
 import os
+import shutil
 import uuid
 
 import pytest
@@ -109,3 +110,12 @@ def test_the_jails_folder_is_out_of_its_reach(world):
     dial = python(f"from socket import *; socket(AF_UNIX, SOCK_SEQPACKET).connect('jail/{socket}')")
     world.bare(dial).succeeded()
     world.jailed(dial, "--keep", folder).failed("refused").refused("connect", socket)
+
+
+def test_a_jail_whose_folder_is_removed_ends_by_itself(world):
+    world.compile()
+    folder = world.keep()
+    world.jailed("true", "--keep", folder).clean()
+    assert processes_with(str(folder))
+    shutil.rmtree(folder)
+    wait_until(lambda: not processes_with(str(folder)), "the keeper ends")

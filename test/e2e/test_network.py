@@ -226,3 +226,15 @@ def test_a_server_in_the_jail_is_not_published(world, network):
         assert world.start(command).stdout.readline() == "ready\n"
         result = world.bare(listen_to("127.0.0.1", 8000))
         assert result.status == status and ("refused" in result.stderr) == bool(status)
+
+
+def test_last_words_are_delivered(world, network):
+    """The command is gone before the proxy has even started."""
+    server = network.http("api.test")
+    allow(world, server.address[0])
+    world.jailed(python(f"""
+        import os, socket
+        socket.create_connection({server.address}).sendall(b"GET /bye HTTP/1.0\\r\\n\\r\\n")
+        os._exit(0)
+        """)).clean()
+    wait_until(server.take, "the server has the request")

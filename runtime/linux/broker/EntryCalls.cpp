@@ -92,8 +92,15 @@ Reply Broker::remove(const Caller &caller, int folder, uint64_t path,
   FileKind kind = flags              ? FileKind::Folder
                   : place.isFolder() ? FileKind::File
                                      : place.kind();
-  if (place.name != ".")
+  if (place.name != "." && !judge.verdict(FileOp::Write, place, kind).allowed) {
+    // Tools try to remove folders that they may have emptied, as a matter of
+    // course. What would have failed anyway is no refusal.
+    if (place.isFolder() != (kind == FileKind::Folder))
+      return Reply::failure(place.isFolder() ? EISDIR : ENOTDIR);
+    if (place.isFolder() && !listFolder(place.parent.get(), place.name).empty())
+      return Reply::failure(ENOTEMPTY);
     judge.require(caller, FileOp::Write, place, kind);
+  }
   return changeEntry(place, Missing::Fail, [=](int parent, const char *name) {
     return Reply::of(unlinkat(parent, name, flags));
   });

@@ -66,6 +66,8 @@ bool Judge::sameRules(const Place &a, const Place &b, FileKind kind) const {
 
 Reply Judge::missing(const Caller &caller, FileOp op, const Place &place,
                      Needs needs) const {
+  if (place.isTooLong)
+    return Reply::failure(ENAMETOOLONG);
   using Kind = MountStep::Kind;
   Kind backing = view.backing(place.path);
   if (backing == Kind::Bind || backing == Kind::Proc)

@@ -55,6 +55,8 @@ Reply Broker::open(const Caller &caller, int folder, uint64_t path, int flags,
       reply = create(caller, place, flags, mode);
     else
       reply = openExisting(caller, place, flags);
+    if (reply.fd && !(flags & tmpFileFlag))
+      noteOpened(reply.fd, place.path);
     bool raced = (reply.error == EEXIST && !exclusive) ||
                  (reply.error == ELOOP && last == Last::Follow) ||
                  (reply.error == ENOENT && place.status && (flags & O_CREAT));

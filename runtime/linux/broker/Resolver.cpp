@@ -4,6 +4,7 @@
 #include <charconv>
 #include <climits>
 #include <csignal>
+#include <deque>
 #include <unistd.h>
 
 namespace sj::rt {
@@ -62,13 +63,34 @@ static std::string nameDeepFolder(const Fd &folder) {
   throw CallError{ENAMETOOLONG};
 }
 
+/// The latest files with such paths. Each is held open, so that its number
+/// cannot pass to another, and can only have moved under the same rules.
+static std::deque<std::pair<Fd, std::string>> deepFiles;
+
+void noteOpened(const Fd &file, const std::string &path) {
+  constexpr size_t most = 64;
+  if (path.size() + deletedMark.size() < PATH_MAX)
+    return;
+  deepFiles.emplace_front(open(selfPath(file).c_str(), O_PATH | O_CLOEXEC),
+                          path);
+  deepFiles.resize(std::min(deepFiles.size(), most));
+}
+
+static std::string nameDeepFile(const struct stat &status) {
+  struct stat other;
+  for (const auto &[file, path] : deepFiles)
+    if (fstat(file.get(), &other) == 0 && sameFile(other, status))
+      return path;
+  throw CallError{ENAMETOOLONG};
+}
+
 Place placeOf(Fd fd) {
   Place place{.status = {{}}};
   must(fstat(fd.get(), &*place.status));
   std::optional<std::string> shown = readLink(AT_FDCWD, selfPath(fd));
-  if (!shown && !place.isFolder())
-    throw CallError{errno};
-  place.path = shown ? *shown : nameDeepFolder(fd);
+  place.path = shown              ? *shown
+               : place.isFolder() ? nameDeepFolder(fd)
+                                  : nameDeepFile(*place.status);
   place.isForeign = !place.path.starts_with('/');
 
   if (!place.isForeign) {
@@ -239,6 +261,8 @@ private:
            (last == Last::NoFollow && place.endsInSlash)))
         return followLink(name);
       place.status = status;
+    } else if (errno == ENAMETOOLONG && last == Last::Entry) {
+      place.isTooLong = true;
     } else if (errno != ENOENT) {
       throw CallError{errno};
     }

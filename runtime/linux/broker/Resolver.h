@@ -25,6 +25,8 @@ struct Place {
   std::string name;
   bool endsInDotDot = false;
   bool endsInSlash = false;
+  /// It cannot exist. A call on two entries tells that only in its turn.
+  bool isTooLong = false;
   /// Nothing if it does not exist.
   std::optional<struct stat> status;
   /// Set if the object was reached through a descriptor, and has its mode.
@@ -56,6 +58,10 @@ Place resolveAt(const Caller &caller, int folder, uint64_t pathAddress,
 
 /// The object behind a descriptor.
 Place placeOf(Fd fd);
+
+/// Notes the path of a file just opened, if that is too long for the kernel to
+/// tell later.
+void noteOpened(const Fd &file, const std::string &path);
 
 } // namespace sj::rt
 
