@@ -1,0 +1,9 @@
+sj_program(skilljail
+  SOURCES
+    Main.cpp CommandLine.cpp
+    Run.cpp Why.cpp
+    ExplainFile.cpp ExplainNet.cpp JailView.cpp Skill.cpp Terminal.cpp
+    state/Approvals.cpp state/PolicyStore.cpp state/State.cpp
+  LINK sjDriver sjFrontend sjPasses sjTargets sjFormat sjSupport)
+# It becomes the one that lies beside it.
+add_dependencies(skilljail sj-exec)

@@ -1,0 +1,122 @@
+// skilljail why: one verdict, and what lies behind it.
+
+#include "frontend/Source.h"
+#include "runtime/support/Text.h"
+#include "targets/Mounts.h"
+#include "tools/skilljail/Explain.h"
+#include "tools/skilljail/Skill.h"
+#include "tools/skilljail/Terminal.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/JSON.h"
+
+using llvm::StringRef;
+
+namespace sj {
+
+/// The manifest's line or, if that is long, the part from the entry onwards.
+static std::string quoteLine(const Location &location, StringRef skill) {
+  Diagnostics ignored;
+  std::string text =
+      readText(location.file, skill, maxSkillFileMiB, ignored).value_or("");
+  StringRef rest = text;
+  for (unsigned line = 1; line < location.line; ++line)
+    rest = rest.split('\n').second;
+  StringRef line = firstLine(rest);
+  constexpr size_t width = 100;
+  if (line.size() > width && location.column > 1)
+    return "..." + clip(line.substr(location.column - 1), width);
+  return clip(line.trim(), width);
+}
+
+static void printText(const Explanation &answer, StringRef operation,
+                      const CanonicalPolicy &policy, llvm::raw_ostream &out) {
+  out << (answer.allowed ? paint(Tone::Good, "allowed")
+                         : paint(Tone::Bad, "refused"))
+      << ": " << operation << ' ' << rt::harmless(answer.target) << "\n  "
+      << rt::harmless(answer.reason) << '\n';
+  if (const Location &at = answer.location; at.line)
+    out << "  " << rt::harmless(at.file) << ':' << at.line << ": "
+        << quoteLine(at, policy.places.skill) << '\n';
+  for (const std::string &note : answer.notes)
+    out << "  note: " << rt::harmless(note) << '\n';
+  if (!answer.cure.empty())
+    out << "  to allow it, " << rt::harmless(answer.cure) << '\n';
+}
+
+static void printJson(const Explanation &answer, StringRef operation,
+                      const CanonicalPolicy &policy, llvm::raw_ostream &out) {
+  llvm::json::OStream json(out);
+  json.object([&] {
+    json.attribute("version", 1);
+    json.attribute("skill", rt::harmless(policy.name));
+    json.attribute("decision", answer.allowed ? "allow" : "deny");
+    json.attribute("operation", operation);
+    json.attribute("target", rt::harmless(answer.target));
+    json.attribute("private", answer.isPrivate);
+    json.attribute("reason", rt::harmless(answer.reason));
+    json.attribute("class", answer.className);
+    json.attribute("file", rt::harmless(answer.location.file));
+    json.attribute("line", answer.location.line);
+    json.attribute("cure", rt::harmless(answer.cure));
+    json.attributeArray("notes", [&] {
+      for (const std::string &note : answer.notes)
+        json.value(rt::harmless(note));
+    });
+  });
+  out << '\n';
+}
+
+static Explanation explain(const CanonicalPolicy &policy, const JailView &view,
+                           StringRef operation, StringRef target) {
+  if (operation == "net")
+    return explainNet(policy, target);
+  if (operation == "exec")
+    return explainExec(policy, view, target);
+  return explainFile(
+      policy, view, operation == "read" ? Access::Read : Access::Write, target);
+}
+
+static int why(const Arguments &arguments) {
+  if (arguments.skill.empty())
+    wrongUsage("no skill is given: add --skill DIR");
+  if (arguments.operands.size() != 2 || arguments.operands[1].empty())
+    wrongUsage("expected an operation and one target");
+  StringRef operation = arguments.operands[0];
+  if (!llvm::is_contained({"read", "write", "exec", "net"}, operation))
+    wrongUsage("'" + operation + "' is not read, write, exec or net");
+
+  State state;
+  Diagnostics diagnostics;
+  std::optional<CanonicalPolicy> policy =
+      lowerSkill(optionsFor(state, arguments, arguments.skill), diagnostics);
+  std::optional<rt::MountPlan> mounts;
+  if (policy) {
+    addOuterShell(*policy);
+    mounts = planMounts(*policy, diagnostics);
+  }
+  if (!mounts) {
+    diagnostics.print(llvm::errs());
+    return Refused;
+  }
+  Explanation answer = explain(*policy, JailView(std::move(*mounts)), operation,
+                               arguments.operands[1]);
+  (arguments.json ? printJson : printText)(answer, operation, *policy,
+                                           llvm::outs());
+  return answer.allowed ? Success : Refused;
+}
+
+constexpr Command whyCommand{
+    "why",
+    "--skill DIR [OPTION...] read|write|exec|net TARGET",
+    "Say whether a skill may do one thing, and why",
+    R"(TARGET is a path, a program's name, a host, HOST:PORT or a URL.
+
+  skilljail why --skill csv-report read ~/.aws/credentials
+
+Exit status: 0 allowed, 1 refused, 2 wrong usage.
+)",
+    "--skill --workspace --manifest",
+    why};
+
+} // namespace sj

@@ -1,0 +1,30 @@
+// What the user has said of skills. A skill is known by its real path, since
+// anyone can take another's name.
+
+#ifndef SJ_TOOLS_SKILLJAIL_STATE_APPROVALS_H
+#define SJ_TOOLS_SKILLJAIL_STATE_APPROVALS_H
+
+#include "ir/Policy.h"
+#include "tools/skilljail/state/State.h"
+
+namespace sj {
+
+// `skill` is a real path. Each result is a path, or empty if there is no file.
+std::string findOwnManifest(const State &state, llvm::StringRef skill);
+std::string findApprovedLock(const State &state, llvm::StringRef skill);
+
+/// Pins the lock that `policy` holds, and does not read the skill again.
+void approveSkill(const State &state, const CanonicalPolicy &policy);
+
+/// A pair has no order, and lapses when either lock changes.
+void approvePair(const State &state, const CanonicalPolicy &first,
+                 const CanonicalPolicy &second);
+bool isPairApproved(const State &state, const CanonicalPolicy &first,
+                    const CanonicalPolicy &second);
+
+/// Withdraws a skill's approval and its pairs'. False if there was none.
+bool revokeSkill(const State &state, llvm::StringRef skill);
+
+} // namespace sj
+
+#endif
