@@ -1,10 +1,17 @@
 sj_library(sjIR
   SOURCES
+    Containment.cpp
+    ContainmentFiles.cpp
+    ContainmentHosts.cpp
+    ContainmentPrograms.cpp
+    CoverAutomaton.cpp
     Diagnostic.cpp
     Evaluator.cpp
     HostPattern.cpp
+    NameClasses.cpp
     NameMatch.cpp
     Parser.cpp
+    PathSolver.cpp
     Pattern.cpp
     PatternParser.cpp
     PatternRelations.cpp

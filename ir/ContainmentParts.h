@@ -1,0 +1,28 @@
+// The parts of `compare`, one for each key of the manifest.
+
+#ifndef SJ_IR_CONTAINMENTPARTS_H
+#define SJ_IR_CONTAINMENTPARTS_H
+
+#include "ir/Containment.h"
+
+namespace sj::proof {
+
+/// Appends at most one witness for each file rule of `newer`. False if the
+/// proof outgrew its budget.
+bool compareFiles(const CanonicalPolicy &older, const CanonicalPolicy &newer,
+                  std::vector<Witness> &witnesses);
+
+/// Given the witnesses of the file rules, leaves one for each entry of `exec`
+/// that has any, and adds one for each entry that is new by its name alone.
+void comparePrograms(const CanonicalPolicy &older, const CanonicalPolicy &newer,
+                     std::vector<Witness> &witnesses);
+
+void compareHosts(const CanonicalPolicy &older, const CanonicalPolicy &newer,
+                  std::vector<Witness> &witnesses);
+
+/// The example that stands for `exec.allow: ["*"]`.
+inline constexpr llvm::StringLiteral anyProgram = "*";
+
+} // namespace sj::proof
+
+#endif
