@@ -8,7 +8,7 @@ version : 'version' NUMBER ;
 
 policy
   : 'policy' '@' name stage=('template' | 'absolute' | 'canonical')?
-    '{' (places | anyRule | furniture | manifest | lock)* '}'
+    '{' (places | anyRule | furniture | act | manifest | lock)* '}'
   ;
 
 places
@@ -41,6 +41,8 @@ furniture
     )
     origin
   ;
+
+act : 'act' kind=('shell' | 'hooks' | 'file' | 'plugin') data=STRING? origin ;
 
 manifest : 'manifest' '{' anyRule* '}' ;
 

@@ -125,18 +125,19 @@ bool Diagnostics::hasErrors() const {
   });
 }
 
-void Diagnostics::print(llvm::raw_ostream &out) const {
+void Diagnostics::print(llvm::raw_ostream &out,
+                        llvm::ArrayRef<Diagnostic> list) const {
   SourceMgr manager;
   llvm::StringMap<unsigned> buffers;
   for (const llvm::StringMapEntry<std::string> &source : sources)
     buffers[source.getKey()] = manager.AddNewSourceBuffer(
         llvm::MemoryBuffer::getMemBuffer(source.getValue()), {});
 
-  for (const Diagnostic &diagnostic : diagnostics) {
+  constexpr SourceMgr::DiagKind kinds[] = {
+      SourceMgr::DK_Note, SourceMgr::DK_Warning, SourceMgr::DK_Error};
+  for (const Diagnostic &diagnostic : list) {
     const Location &location = diagnostic.location;
-    printMessage(out, location,
-                 diagnostic.severity == Severity::Error ? SourceMgr::DK_Error
-                                                        : SourceMgr::DK_Warning,
+    printMessage(out, location, kinds[size_t(diagnostic.severity)],
                  diagnostic.message);
     unsigned buffer = buffers.lookup(location.file);
     if (buffer && location.line && location.column)

@@ -24,7 +24,7 @@ struct Location {
   bool operator==(const Location &) const = default;
 };
 
-enum class Severity { Warning, Error };
+enum class Severity { Note, Warning, Error };
 
 struct Diagnostic {
   Severity severity;
@@ -50,7 +50,9 @@ public:
   llvm::ArrayRef<Diagnostic> all() const { return diagnostics; }
 
   /// Prints as clang does, with a skill's text made harmless for a terminal.
-  void print(llvm::raw_ostream &out) const;
+  void print(llvm::raw_ostream &out) const { print(out, diagnostics); }
+  /// Prints `list` in place of those gathered, with lines from the same files.
+  void print(llvm::raw_ostream &out, llvm::ArrayRef<Diagnostic> list) const;
 
 private:
   std::vector<Diagnostic> diagnostics;

@@ -35,6 +35,12 @@ inline constexpr Word<Furniture::Kind> furniture[] = {
     {Furniture::Kind::Folder, "folder"}, {Furniture::Kind::Link, "link"},
     {Furniture::Kind::File, "file"},
 };
+inline constexpr Word<Act::Kind> acts[] = {
+    {Act::Kind::Shell, "shell"},
+    {Act::Kind::Hooks, "hooks"},
+    {Act::Kind::File, "file"},
+    {Act::Kind::Plugin, "plugin"},
+};
 inline constexpr Word<LockedFile::Kind> lockedFiles[] = {
     {LockedFile::Kind::File, "file"},
     {LockedFile::Kind::Folder, "folder"},

@@ -311,6 +311,10 @@ Policy<Pattern> Reader::readPolicy(Syntax::PolicyContext *syntax) {
   policy.rules = readRules<Pattern>(syntax->anyRule());
   for (Syntax::FurnitureContext *piece : syntax->furniture())
     policy.furniture.push_back(readFurniture(piece));
+  for (Syntax::ActContext *act : syntax->act())
+    policy.acts.push_back({valueOf(keywords::acts, textOf(act->kind)),
+                           readString(act->data),
+                           readOrigin(act->origin(), act)});
   if (auto *manifest = atMostOne(syntax->manifest()))
     policy.manifest = readRules<PathTemplate>(manifest->anyRule());
   if (auto *lock = atMostOne(syntax->lock()))

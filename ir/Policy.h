@@ -161,6 +161,21 @@ struct Furniture {
   bool operator==(const Furniture &) const = default;
 };
 
+/// Something that the skill makes an agent do with no tool call, and so outside
+/// any jail. It grants nothing.
+struct Act {
+  enum class Kind {
+    Shell,  ///< `text` is a command that runs when the skill is loaded.
+    Hooks,  ///< The frontmatter registers hooks.
+    File,   ///< `text` follows an `@`. It may well name no file.
+    Plugin, ///< `text` is the entry that makes the skill's folder a plugin.
+  };
+  Kind kind;
+  std::string text;
+  Origin origin;
+  bool operator==(const Act &) const = default;
+};
+
 /// The real paths that variables stood for. Empty in the template stage.
 struct Places {
   std::string skill;
@@ -197,6 +212,7 @@ struct Policy {
   /// The rules as they were before `expand-variables`, which records them.
   Rules<PathTemplate> manifest;
   std::optional<Lock> lock;
+  std::vector<Act> acts;
   bool operator==(const Policy &) const = default;
 };
 

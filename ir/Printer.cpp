@@ -131,6 +131,12 @@ struct Printer {
       out << ' ' << quote(piece.data);
   }
 
+  void print(const Act &act) {
+    out << "act " << wordFor(keywords::acts, act.kind);
+    if (!act.text.empty())
+      out << ' ' << quote(act.text);
+  }
+
   void print(const Origin &origin) {
     const Location &at = origin.location;
     if (at != Location{})
@@ -198,6 +204,7 @@ struct Printer {
     Printer body{out, origins, 2};
     body.print(policy.rules);
     body.printLines(policy.furniture);
+    body.printLines(policy.acts);
     if (policy.manifest != Rules<PathTemplate>{}) {
       out << "  manifest {\n";
       Printer{out, origins, 4}.print(policy.manifest);

@@ -281,7 +281,8 @@ CanonicalPolicy canonicalizePaths(AbsolutePolicy policy, PassContext &context) {
   CanonicalPolicy result{.name = std::move(policy.name),
                          .furniture = std::move(policy.furniture),
                          .manifest = std::move(policy.manifest),
-                         .lock = std::move(policy.lock)};
+                         .lock = std::move(policy.lock),
+                         .acts = std::move(policy.acts)};
   Rules<AbsolutePattern> &from = policy.rules;
   Rules<CanonicalPattern> &to = result.rules;
 

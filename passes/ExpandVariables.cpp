@@ -117,7 +117,8 @@ AbsolutePolicy expandVariables(TemplatePolicy policy, PassContext &context) {
                                    context.home, chooseTmp(context)},
                         .furniture = std::move(policy.furniture),
                         .manifest = policy.rules,
-                        .lock = std::move(policy.lock)};
+                        .lock = std::move(policy.lock),
+                        .acts = std::move(policy.acts)};
   for (StringRef place : {context.skill, context.workspace, context.home})
     if (!checkPathText(place, {}, context.diagnostics))
       break;

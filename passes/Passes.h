@@ -8,6 +8,8 @@
 
 namespace sj {
 
+struct Review;
+
 /// All that a pass may know of the host, apart from its files.
 struct PassContext {
   Diagnostics &diagnostics;
@@ -23,6 +25,8 @@ struct PassContext {
   std::vector<std::string> outputs;
   /// The user's environment. Passes never call getenv.
   llvm::StringMap<std::string> environment;
+  /// For `check-rules` and `compose`, which need one. See Review.h.
+  Review *review = nullptr;
 };
 
 AbsolutePolicy expandVariables(TemplatePolicy policy, PassContext &context);
@@ -32,6 +36,8 @@ CanonicalPolicy addBaseline(CanonicalPolicy policy, PassContext &context);
 CanonicalPolicy carveClasses(CanonicalPolicy policy, PassContext &context);
 CanonicalPolicy simplify(CanonicalPolicy policy, PassContext &context);
 CanonicalPolicy hashLock(CanonicalPolicy policy, PassContext &context);
+CanonicalPolicy checkRules(CanonicalPolicy policy, PassContext &context);
+CanonicalPolicy compose(CanonicalPolicy policy, PassContext &context);
 
 } // namespace sj
 
