@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <future>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -37,16 +39,17 @@ static void mapIdentity(uid_t user, gid_t group) {
   put("/proc/self/gid_map", itself(group));
 }
 
-static Fd bindLoopback(int type, uint16_t port) {
-  Fd fd(check(socket(AF_INET, type | SOCK_CLOEXEC, 0), "make a socket"));
+static Fd newSocket(int type) {
+  return Fd(check(socket(AF_INET, type | SOCK_CLOEXEC, 0), "make a socket"));
+}
+
+static void bindLoopback(const Fd &fd, uint16_t port) {
   sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
   check(bind(fd.get(), reinterpret_cast<sockaddr *>(&address), sizeof address),
         "bind the proxy's socket", {}, namespaceCure);
-  return fd;
 }
 
-static void raiseLoopback() {
-  Fd fd(check(socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), "make a socket"));
+static void raiseLoopback(const Fd &fd) {
   ifreq request{.ifr_ifrn = {"lo"}};
   request.ifr_flags = IFF_UP;
   check(ioctl(fd.get(), SIOCSIFFLAGS, &request), "raise the jail's loopback",
@@ -60,6 +63,27 @@ static void raiseLoopback() {
   check(ioctl(fd.get(), SIOCSIFADDR, &alias), "address the jail's loopback");
 }
 
+namespace {
+struct Network {
+  Fd space, listener, dns;
+};
+} // namespace
+
+/// Moves the calling thread into a new network namespace.
+static Network makeNetwork(uint16_t proxyPort) {
+  check(unshare(CLONE_NEWNET), "make the jail's network namespace", {},
+        namespaceCure);
+  Network network{.dns = newSocket(SOCK_DGRAM)};
+  raiseLoopback(network.dns);
+  bindLoopback(network.dns, 53);
+  network.listener = newSocket(SOCK_STREAM);
+  bindLoopback(network.listener, proxyPort);
+  check(listen(network.listener.get(), SOMAXCONN), "listen for the proxy");
+  network.space = Fd(check(ioctl(network.dns.get(), SIOCGSKNS),
+                           "open the jail's network namespace"));
+  return network;
+}
+
 /// The proxy's way into the jail's network, for published ports.
 static bool serveSocketRequest(int channel) {
   std::optional<Message> request = receiveMessage(channel);
@@ -71,11 +95,9 @@ static bool serveSocketRequest(int channel) {
                      fd ? std::vector{fd.get()} : std::vector<int>{});
 }
 
-static std::shared_ptr<Command> attach(Message &message, Broker &broker,
-                                       View &view) {
+static std::shared_ptr<Command> attach(Message &message, Broker &broker) {
   for (size_t i = 2; i + 1 < message.fields.size(); i += 2)
     broker.judge.protect(message.fields[i], message.fields[i + 1]);
-  view.follow("/");
   message.fds.resize(2);
   // Linux 6.6 can switch straight between caller and broker, on one core. It is
   // only slower without.
@@ -110,9 +132,14 @@ static void serve(Broker &broker, View &view, int channel, Fd sockets) {
       sockets = Fd();
     if (watched[0].revents) {
       std::optional<Message> message = receiveMessage(channel);
-      if (!message || !message->is("attach", 1))
+      if (message && message->is("attach", 1)) {
+        commands.push_back(attach(*message, broker));
+      } else if (message && message->is("follow")) {
+        view.follow("/");
+        sendMessage(channel, {"followed"});
+      } else {
         return;
-      commands.push_back(attach(*message, broker, view));
+      }
     }
   }
 }
@@ -126,17 +153,17 @@ static void serve(Broker &broker, View &view, int channel, Fd sockets) {
     check(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the jail to its keeper");
     closeOtherDescriptors({channel});
     wipeEnvironment();
-    check(setsid(), "start a session");
     // Orphans are then reaped by the kernel.
     signal(SIGCHLD, SIG_IGN);
     mapIdentity(user, group);
 
-    raiseLoopback();
-    Fd listener = bindLoopback(SOCK_STREAM, policy.allowlist.proxyPort);
-    check(listen(listener.get(), SOMAXCONN), "listen for the proxy");
-    Fd dns = bindLoopback(SOCK_DGRAM, 53);
-    auto [sockets, proxyEnd] = makeChannel();
+    // These two are the slow parts of a launch, so they go side by side.
+    std::future<Network> pending =
+        std::async(std::launch::async, makeNetwork, policy.allowlist.proxyPort);
     View view(policy.mounts, options);
+    Network network = pending.get();
+    check(setns(network.space.get(), CLONE_NEWNET), "enter the jail's network");
+    auto [sockets, proxyEnd] = makeChannel();
 
     // The broker acts with the user's own rights on files. CAP_SYS_PTRACE lets
     // it read a caller that is not dumpable. It also keeps the command, which
@@ -146,11 +173,11 @@ static void serve(Broker &broker, View &view, int channel, Fd sockets) {
                          (view.hasGrafts() ? capability(CAP_SYS_ADMIN) : 0),
                      always);
     Broker broker(policy, view, channel, options.kept);
-    if (!sendMessage(channel, {"ready"},
-                     {listener.get(), dns.get(), proxyEnd.get()}))
+    if (!sendMessage(
+            channel, {"ready"},
+            {network.listener.get(), network.dns.get(), proxyEnd.get()}))
       _exit(EXIT_FAILURE);
-    listener = Fd();
-    dns = Fd();
+    network = {};
     proxyEnd = Fd();
     serve(broker, view, channel, std::move(sockets));
 
@@ -159,7 +186,10 @@ static void serve(Broker &broker, View &view, int channel, Fd sockets) {
       kill(-1, SIGKILL);
     while (wait(nullptr) >= 0 || errno == EINTR)
       ;
-    close(channel);
+    // The last process in the namespaces waits while the kernel takes them
+    // apart, and that should not be sj-exec. So stay until the keeper goes.
+    if (sendMessage(channel, {"ended"}))
+      receiveMessage(channel);
     _exit(EXIT_SUCCESS);
   } catch (const Failure &failure) {
     sendMessage(channel, {"failure", failure.cause, failure.cure});
@@ -176,8 +206,9 @@ InitProcess startInit(const CompiledPolicy &policy,
   gid_t group = getegid();
   int process = -1;
   // As fork. The third argument takes the pidfd on every architecture.
-  if (check(syscall(SYS_clone, jailNamespaces | CLONE_PIDFD | SIGCHLD, nullptr,
-                    &process, nullptr, nullptr),
+  if (check(syscall(SYS_clone,
+                    (jailNamespaces & ~CLONE_NEWNET) | CLONE_PIDFD | SIGCHLD,
+                    nullptr, &process, nullptr, nullptr),
             "make the jail's namespaces", {}, namespaceCure) == 0)
     runInit(policy, options, theirs.get(), user, group);
   return {Fd(process), std::move(ours)};

@@ -5,8 +5,8 @@
 // proxy's listener, its DNS socket and its channel for sockets; then Events.
 // It takes {"attach", ID, PATH, REASON, ...} with a seccomp listener and
 // perhaps a terminal: a new command, and the paths that are now protected.
-// On {"end"} it kills all the others, and closes the channel when they are
-// gone.
+// On {"follow"} it brings the grafts up to date, and answers {"followed"}. On
+// {"end"} it kills all the others, and answers {"ended"} when they are gone.
 
 #ifndef SJ_RUNTIME_LINUX_INIT_H
 #define SJ_RUNTIME_LINUX_INIT_H

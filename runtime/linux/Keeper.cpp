@@ -7,6 +7,7 @@
 #include "runtime/report/AuditLog.h"
 #include "runtime/report/Report.h"
 #include "runtime/support/Failure.h"
+#include "runtime/support/Text.h"
 
 #include <algorithm>
 #include <csignal>
@@ -61,7 +62,7 @@ public:
 
   void run(Fd first) {
     greet(std::move(first));
-    while (!clients.empty() || (folder && init.channel))
+    while (!clients.empty() || (folder && !ended))
       turn();
     endJail();
   }
@@ -98,10 +99,10 @@ private:
       endJail();
 
     auto isReady = [](const pollfd &entry) { return entry.revents != 0; };
-    if (init.channel &&
+    if (!ended &&
         std::ranges::any_of(std::span(watched).subspan(firstTrigger), isReady))
       startProxy();
-    if (isReady(watched[1]) && !takeEvent(init.channel)) {
+    if (isReady(watched[1]) && !takeEvent(init.channel) && !ended) {
       trouble += "sj-exec: the jail's broker died, and the jail with it\n";
       endJail();
     }
@@ -112,8 +113,23 @@ private:
       client = isReady(watched[index++]) && !serve(*client)
                    ? clients.erase(client)
                    : std::next(client);
-    if (isReady(watched[0]) && init.channel)
-      greet(folder->accept());
+    if (isReady(watched[0]) && !ended) {
+      Fd client = folder->accept();
+      askInit("follow", "followed");
+      greet(std::move(client));
+    }
+  }
+
+  /// False if no answer comes.
+  bool askInit(const std::string &verb, std::string_view answer) {
+    constexpr int patience = 2000;
+    lastAnswer.clear();
+    if (!sendMessage(init.channel.get(), {verb}))
+      return false;
+    while (lastAnswer != answer)
+      if (!isReadable(init.channel, patience) || !takeEvent(init.channel))
+        return false;
+    return true;
   }
 
   void startProxy() {
@@ -127,10 +143,16 @@ private:
   /// False, and closes `channel`, if its other end has gone.
   bool takeEvent(Fd &channel) {
     std::optional<Message> message = receiveMessage(channel.get());
-    std::optional<Event> event = message ? toEvent(*message) : std::nullopt;
-    if (!event) {
+    if (!message) {
       channel = Fd();
       return false;
+    }
+    if (message->is("failure", 1))
+      trouble += "sj-exec: " + harmless(message->fields[1]) + "\n";
+    std::optional<Event> event = toEvent(*message);
+    if (!event) {
+      lastAnswer = message->fields[0];
+      return true;
     }
     if (!event->ifOnHost.empty() && !hostHas(event->ifOnHost))
       return true;
@@ -152,7 +174,7 @@ private:
         takeEvent(*channel);
   }
 
-  /// False when the client is done.
+  /// False when the client has gone.
   bool serve(Client &client) {
     std::optional<Message> message = receiveMessage(client.channel.get());
     if (!message)
@@ -182,20 +204,17 @@ private:
       text.replace(text.rfind('\n', room), std::string::npos, "\n  ...\n");
     sendMessage(client.channel.get(),
                 {"report", text, std::exchange(trouble, {})});
-    return false;
+    return true;
   }
 
   /// When this returns, no process of the jail is left.
   void endJail() {
+    if (std::exchange(ended, true))
+      return;
     if (folder)
       folder->withdraw();
-    if (init.channel && sendMessage(init.channel.get(), {"end"})) {
-      constexpr int patience = 1000;
-      while (isReadable(init.channel, patience) && takeEvent(init.channel))
-        ;
-    }
     // A broker that hangs on a dead file system must not hold the jail open.
-    if (std::exchange(init.channel, {}))
+    if (!askInit("end", "ended"))
       syscall(SYS_pidfd_send_signal, init.process.get(), SIGKILL, nullptr, 0);
     auto deadline = std::chrono::steady_clock::now() + proxy::deliveryTime;
     if (proxyEvents && shutdown(proxyEvents.get(), SHUT_WR) == 0)
@@ -212,6 +231,8 @@ private:
   KeepFolder *folder;
   ProxyStarter proxy;
   InitProcess init;
+  std::string lastAnswer;
+  bool ended = false;
   Fd proxyEvents;
   Fd audit;
   bool auditFailed = false;

@@ -89,6 +89,7 @@ Fd ProxyStarter::start() {
 
 void ProxyStarter::stop() {
   published.clear();
+  jailSockets.clear();
   if (pid_t running = std::exchange(process, 0))
     if (kill(running, SIGKILL) == 0)
       waitpid(running, nullptr, 0);

@@ -122,8 +122,13 @@ void View::apply(const MountStep &step) {
       attach(cloneTree(file, MOUNT_ATTR_NOEXEC, path), file, path);
     return;
   case Kind::Tmp:
-    mountAt(newFileSystem("tmpfs", MOUNT_ATTR_NODEV, {{"mode", "1777"}}), path,
-            S_IFDIR);
+    // The root is a tmpfs already, and each further one slows the launch.
+    if (backing(path) == Kind::Folder || backing(path) == Kind::Dev)
+      check(fchmodat(ownFolder(path).get(), ".", S_ISVTX | ACCESSPERMS, 0),
+            "open up", path);
+    else
+      mountAt(newFileSystem("tmpfs", MOUNT_ATTR_NODEV, {{"mode", "1777"}}),
+              path, S_IFDIR);
     break;
   case Kind::Scratch:
     mountScratch(step);
@@ -264,6 +269,11 @@ Kind View::backing(std::string_view path) const {
 static bool isBetween(std::string_view path, std::string_view anchor,
                       std::string_view graft) {
   return isWithin(graft, path) && path.size() > anchor.size();
+}
+
+bool View::isFixed(std::string_view path) const {
+  auto found = mounted.find(path);
+  return found != mounted.end() && found->second == Kind::Tmp;
 }
 
 bool View::isGraft(std::string_view path) const {

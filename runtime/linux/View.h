@@ -32,6 +32,8 @@ public:
   MountStep::Kind backing(std::string_view path) const;
   bool hasGrafts() const { return !grafts.empty(); }
 
+  /// Whether `path` is a folder of the jail's that must stay where it is.
+  bool isFixed(std::string_view path) const;
   bool isGraft(std::string_view path) const;
   /// Whether `path` is a writable graft, or a folder on the way to one.
   bool leadsToGraft(std::string_view path) const;

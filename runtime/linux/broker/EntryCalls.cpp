@@ -88,6 +88,8 @@ Reply Broker::remove(const Caller &caller, int folder, uint64_t path,
   Place place = resolveEntry(caller, folder, path);
   if (!place.status)
     return judge.missing(caller, FileOp::Write, place);
+  if (flags && view.isFixed(place.path))
+    return Reply::failure(EBUSY);
   // Judged as what the call can remove, whatever stands there by then.
   FileKind kind = flags              ? FileKind::Folder
                   : place.isFolder() ? FileKind::File
@@ -124,6 +126,9 @@ Reply Broker::rename(const Caller &caller, int oldFolder, uint64_t oldPath,
     return judge.missing(caller, FileOp::Write, from.status ? to : from);
   if (to.status && flags == RENAME_NOREPLACE)
     return Reply::failure(EEXIST);
+
+  if (view.isFixed(from.path) || view.isFixed(to.path))
+    return Reply::failure(EBUSY);
 
   judge.requireMovable(caller, from);
   judge.requireMovable(caller, to);
