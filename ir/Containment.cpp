@@ -6,6 +6,7 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <deque>
 #include <set>
@@ -125,6 +126,17 @@ Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer) {
   compareVariables(older, newer, result.witnesses);
   arrange(result.witnesses);
   return result;
+}
+
+Comparison withoutUnlikelySockets(Comparison comparison) {
+  namespace fs = llvm::sys::fs;
+  llvm::erase_if(comparison.witnesses, [](const Witness &witness) {
+    StringRef path = witness.example;
+    return witness.kind == Kind::Socket && !isWithin(path, "/run") &&
+           !path.rsplit('/').second.contains_insensitive("sock") &&
+           fs::get_file_type(path) != fs::file_type::socket_file;
+  });
+  return comparison;
 }
 
 StringRef toString(Kind kind) {

@@ -11,7 +11,8 @@ namespace sj {
 struct Witness {
   enum class Kind { Read, Write, Exec, Socket, Net, Listen, Env };
   Kind kind;
-  /// A real path, HOST:PORT, a port or a variable's name.
+  /// A real path, HOST:PORT, a port or a variable's name. A program that no
+  /// file stands for is given as the manifest names it, which may be `*`.
   std::string example;
   /// The newer policy's rule that allows it.
   Location location;
@@ -29,6 +30,12 @@ struct Comparison {
 /// Exact, by the meaning that the reference evaluator gives. Both policies have
 /// been lowered with the same places.
 Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer);
+
+/// To name a path in `fs.write` also allows a connection to a socket there, so
+/// `compare` finds `$WORKSPACE/out` wider than `$WORKSPACE`. This drops such a
+/// witness unless its path is a socket today, has "sock" in its last name, or
+/// lies under /run. It is a judgement, and no part of the proof.
+Comparison withoutUnlikelySockets(Comparison comparison);
 
 /// "read", "write", "exec", "socket", "net", "listen" or "env".
 llvm::StringRef toString(Witness::Kind kind);

@@ -11,3 +11,7 @@ sj_unit_test(sjIRTest
     RelationsTest.cpp
     VerifierTest.cpp
   LINK sjTestGenerators sjSupport)
+
+sj_unit_test(sjContainmentTest
+  SOURCES ContainmentLawsTest.cpp ContainmentTest.cpp
+  LINK sjTestGenerators)
