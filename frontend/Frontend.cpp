@@ -2,6 +2,7 @@
 
 #include "frontend/Frontend.h"
 
+#include "frontend/Acts.h"
 #include "frontend/Frontmatter.h"
 #include "frontend/Manifest.h"
 #include "runtime/support/Text.h"
@@ -19,11 +20,12 @@ namespace sj {
 static constexpr StringRef skillFileName = "SKILL.md";
 
 namespace {
-/// The entries that could be SKILL.md or the manifest, in any letter case, as
-/// they would be on macOS. Sorted.
+/// The entries that could be SKILL.md, the manifest or the mark of a plugin, in
+/// any letter case, as they would be on macOS. Sorted.
 struct Listing {
   std::vector<std::string> skillFiles;
   std::vector<std::string> manifests;
+  std::vector<std::string> plugins;
 };
 } // namespace
 
@@ -54,6 +56,8 @@ static std::optional<Listing> list(StringRef folder, Diagnostics &diagnostics) {
     else if (name.equals_insensitive("skilljail.yaml") ||
              name.equals_insensitive("skilljail.yml"))
       listing.manifests.push_back(name.str());
+    else if (isPluginMarker(name))
+      listing.plugins.push_back(name.str());
   }
   if (error) {
     diagnostics
@@ -63,6 +67,7 @@ static std::optional<Listing> list(StringRef folder, Diagnostics &diagnostics) {
   }
   llvm::sort(listing.skillFiles);
   llvm::sort(listing.manifests);
+  llvm::sort(listing.plugins);
   return listing;
 }
 
@@ -121,6 +126,19 @@ static std::string chooseManifest(StringRef folder,
   return file;
 }
 
+std::optional<TemplatePolicy> readLoneManifest(const std::string &file,
+                                               StringRef skill,
+                                               Diagnostics &diagnostics) {
+  std::optional<std::string> text =
+      readText(file, skill, maxManifestMiB, diagnostics);
+  if (!text)
+    return std::nullopt;
+  return TemplatePolicy{
+      .name = rt::harmless(path::stem(file)),
+      .rules = readManifestFile(Source(file, std::move(*text), diagnostics),
+                                diagnostics)};
+}
+
 std::optional<TemplatePolicy> readSkill(StringRef folder, StringRef manifest,
                                         Diagnostics &diagnostics) {
   std::optional<Listing> listing = list(folder, diagnostics);
@@ -151,16 +169,17 @@ std::optional<TemplatePolicy> readSkill(StringRef folder, StringRef manifest,
                         .rules = std::move(frontmatter.rules)};
   if (policy.name.empty())
     policy.name = rt::harmless(path::filename(real));
+  policy.acts = readActs(*skillFile, *skillText, diagnostics);
+  for (const std::string &name : listing->plugins)
+    policy.acts.push_back({Act::Kind::Plugin, name, {{join(folder, name)}}});
 
   std::string file =
       manifest.empty() ? chooseManifest(folder, listing->manifests, diagnostics)
                        : manifest.str();
   if (file.empty())
     return policy;
-  if (std::optional<std::string> text =
-          readText(file, real, maxManifestMiB, diagnostics))
-    policy.rules = readManifestFile(Source(file, std::move(*text), diagnostics),
-                                    diagnostics);
+  if (auto lone = readLoneManifest(file, real, diagnostics))
+    policy.rules = std::move(lone->rules);
   return policy;
 }
 

@@ -17,6 +17,12 @@ std::optional<TemplatePolicy> readSkill(llvm::StringRef folder,
                                         llvm::StringRef manifest,
                                         Diagnostics &diagnostics);
 
+/// The same for a manifest alone. If it lies in the real folder `skill`, it may
+/// not be a link that leads out of it.
+std::optional<TemplatePolicy> readLoneManifest(const std::string &file,
+                                               llvm::StringRef skill,
+                                               Diagnostics &diagnostics);
+
 } // namespace sj
 
 #endif

@@ -2,12 +2,15 @@ sj_library(sjPasses
   SOURCES
     CanonicalizePaths.cpp
     CarveClasses.cpp
+    CheckRules.cpp
     ClassPlaces.cpp
     ClassRequests.cpp
     ClassTable.cpp
+    Compose.cpp
     ExpandVariables.cpp
     GitClass.cpp
     HashLock.cpp
+    LockScope.cpp
     Lowering.cpp
     OwnFiles.cpp
     PatternIndex.cpp
@@ -22,7 +25,18 @@ sj_library(sjPasses
     RealPath.cpp
     Registries.cpp
     ResolvePrograms.cpp
+    SafePreset.cpp
     SearchPath.cpp
     Simplify.cpp
+    rules/Checker.cpp
+    rules/R1Chains.cpp
+    rules/R2ClassWrites.cpp
+    rules/R3WritablePrograms.cpp
+    rules/R4BroadGrants.cpp
+    rules/R5Approval.cpp
+    rules/R6SecretAndNetwork.cpp
+    rules/R7Acts.cpp
+    rules/R8Ceiling.cpp
+    rules/Reach.cpp
   PUBLIC sjIR sj::llvm
-  PRIVATE sjSupport)
+  PRIVATE sjHost sjSupport sj::psl)

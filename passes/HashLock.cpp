@@ -2,7 +2,7 @@
 // so that the lock is the same in every workspace.
 
 #include "ir/Printer.h"
-#include "passes/Passes.h"
+#include "passes/LockScope.h"
 #include "runtime/support/Fd.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -224,8 +224,8 @@ std::optional<LockedFile> SkillReader::lock(const Entry &entry) {
   return LockedFile{LockedFile::Kind::Symlink, entry.path, 0777, finish(hash)};
 }
 
-static std::string digestAll(ArrayRef<LockedFile> files,
-                             const Rules<PathTemplate> &manifest) {
+std::string digestAll(ArrayRef<LockedFile> files,
+                      const Rules<PathTemplate> &manifest) {
   BLAKE3 hash;
   // With its length in front, no field can pass for a part of another.
   auto addField = [&](StringRef text) {
@@ -259,6 +259,8 @@ CanonicalPolicy hashLock(CanonicalPolicy policy, PassContext &context) {
   for (const Entry &entry : entries)
     if (std::optional<LockedFile> file = reader.lock(entry))
       lock.files.push_back(std::move(*file));
+  leaveOutOutputs(lock.files, policy, context);
+  warnOfLinksOut(lock.files, policy, context);
   lock.digest = digestAll(lock.files, policy.manifest);
   if (!reader.hasFailed())
     policy.lock = std::move(lock);

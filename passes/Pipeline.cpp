@@ -55,6 +55,8 @@ static constexpr PassInfo passTable[] = {
      run<carveClasses>},
     {"simplify", "Drop redundant rules, and sort the rest", run<simplify>},
     {"hash-lock", "Digest the skill's files and manifest", run<hashLock>},
+    {"check-rules", "Judge the skill by rules R2 to R8", run<checkRules>},
+    {"compose", "Judge the skills together, by rule R1", run<compose>},
 };
 
 ArrayRef<PassInfo> allPasses() { return passTable; }
@@ -76,13 +78,31 @@ std::optional<AnyPolicy> runPasses(ArrayRef<PassInfo> passes, AnyPolicy policy,
   return policy;
 }
 
-std::optional<CanonicalPolicy> lower(TemplatePolicy policy,
-                                     PassContext &context) {
+static std::optional<CanonicalPolicy>
+lowerBefore(StringRef stop, TemplatePolicy policy, PassContext &context) {
+  ArrayRef<PassInfo> passes = allPasses().take_until(
+      [&](const PassInfo &pass) { return pass.name == stop; });
   std::optional<AnyPolicy> lowered =
-      runPasses(allPasses(), std::move(policy), context);
+      runPasses(passes, std::move(policy), context);
   if (!lowered || context.diagnostics.hasErrors())
     return std::nullopt;
   return std::get<CanonicalPolicy>(std::move(*lowered));
+}
+
+std::optional<CanonicalPolicy> lower(TemplatePolicy policy,
+                                     PassContext &context) {
+  return lowerBefore("check-rules", std::move(policy), context);
+}
+
+std::optional<CanonicalPolicy> lowerRights(TemplatePolicy policy,
+                                           PassContext &context) {
+  return lowerBefore("hash-lock", std::move(policy), context);
+}
+
+PassContext reportingTo(Diagnostics &diagnostics, const PassContext &context) {
+  return {diagnostics,     context.skill,      context.workspace,
+          context.home,    context.state,      context.ownPrograms,
+          context.outputs, context.environment};
 }
 
 /// Keeps `..`, whose meaning depends on the links before it.

@@ -20,8 +20,15 @@ llvm::ArrayRef<PassInfo> allPasses();
 /// Nothing if an error was reported.
 std::optional<AnyPolicy> runPasses(llvm::ArrayRef<PassInfo> passes,
                                    AnyPolicy policy, PassContext &context);
+/// The passes up to `hash-lock`. The rules are not yet applied.
 std::optional<CanonicalPolicy> lower(TemplatePolicy policy,
                                      PassContext &context);
+/// Those before `hash-lock`: enough for a policy to be compared with another.
+std::optional<CanonicalPolicy> lowerRights(TemplatePolicy policy,
+                                           PassContext &context);
+
+/// The same host as `context`, for work whose diagnostics are kept apart.
+PassContext reportingTo(Diagnostics &diagnostics, const PassContext &context);
 
 /// The context of this process: its environment, its state folder and the
 /// programs beside it. An empty `workspace` is the current folder, and an empty

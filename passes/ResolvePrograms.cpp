@@ -85,16 +85,9 @@ void Resolver::addFile(const std::string &path, const Location &location) {
   if (neverRuns(nameOf(path)))
     return refuseNeverRun(nameOf(path), location, context.diagnostics);
   std::string real = resolvePath(path).path;
-  bool isBuilt = layout.grants(Access::Built, real);
-  if (layout.grants(Access::Write, real) && !isBuilt) {
-    context.diagnostics
-        .error(location, "the skill can write '" + real +
-                             "', so naming it in exec.allow cannot let it run")
-        .note("to run what the skill writes there, name it in exec.built; "
-              "otherwise narrow fs.write");
-    return;
-  }
-  if (closure.addPath(path, {Need::Required, location, ""}) || isBuilt)
+  // The skill may make one that it can write. R3 judges that.
+  if (closure.addPath(path, {Need::Required, location, ""}) ||
+      layout.grants(Access::Built | Access::Write, real))
     return;
   if (isRegularFile(path))
     context.diagnostics

@@ -3,25 +3,15 @@
 #ifndef SJ_TOOLS_DRIVER_ASSESS_H
 #define SJ_TOOLS_DRIVER_ASSESS_H
 
-#include "ir/Finding.h"
+#include "passes/Review.h"
 #include "tools/driver/Compile.h"
 
 namespace sj {
 
 struct AssessOptions {
-  enum class Approval {
-    /// `sjc` with no `--lock`: R5 does not apply.
-    NotAsked,
-    /// `skilljail`, for a skill that the user has never approved.
-    Never,
-    /// `lockFile` is the user's approval. If the skill still matches it, what
-    /// rules would ask becomes a note.
-    Approved,
-    /// `sjc --lock`: as Approved, and any difference denies.
-    Required,
-  };
+  using Approval = Review::Approval;
   Approval approval = Approval::NotAsked;
-  /// The path of a skilljail.lock.
+  /// The path of a skilljail.lock, for Approved and Required.
   std::string lockFile;
   /// The path of a manifest that is the ceiling, if any.
   std::string within;
@@ -41,6 +31,8 @@ struct Assessment {
   std::vector<Finding> findings;
   Diagnostics diagnostics;
   LockState lockState = LockState::None;
+  /// What the skill holds and reaches, for `findChains`.
+  Party party;
 };
 
 /// Safe to call from several threads at once.
@@ -48,13 +40,8 @@ Assessment assessSkill(const CompileOptions &compile,
                        const AssessOptions &options);
 
 /// R1 across the skills that compiled, each finding with its chain.
-struct Chain {
-  /// Indices: the skill that holds the secret, and the one with the way out.
-  size_t holder;
-  size_t sender;
-  Finding finding;
-};
-std::vector<Chain> findChains(llvm::ArrayRef<Assessment> skills, bool strict);
+std::vector<Chain> findChains(llvm::ArrayRef<Assessment> skills, bool strict,
+                              size_t limit = SIZE_MAX);
 
 /// The gravest.
 Decision decide(llvm::ArrayRef<Finding> findings);

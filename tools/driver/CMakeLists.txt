@@ -1,4 +1,4 @@
 sj_library(sjDriver
-  SOURCES Compile.cpp Findings.cpp Output.cpp
+  SOURCES Assess.cpp Compile.cpp Findings.cpp Output.cpp Sarif.cpp
   PUBLIC sjIR sj::llvm
   PRIVATE sjFrontend sjPasses sjTargets sjSupport)

@@ -18,8 +18,8 @@ std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
   if (!context)
     return std::nullopt;
   if (!options.outputFolder.empty())
-    context->outputs =
-        planOutput(options.outputFolder, context->skill, diagnostics);
+    context->outputs = planOutput(outputFolderOf(options, asked->name),
+                                  context->skill, diagnostics);
 
   // The passes run after an error in the manifest too, for their own errors.
   std::optional<CanonicalPolicy> policy = lower(std::move(*asked), *context);
@@ -28,16 +28,12 @@ std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
   return policy;
 }
 
-std::optional<Compilation> compileSkill(const CompileOptions &options,
-                                        Diagnostics &diagnostics) {
-  std::optional<CanonicalPolicy> policy = lowerSkill(options, diagnostics);
-  if (!policy)
-    return std::nullopt;
-  std::optional<FileSet> artifacts =
-      emitLinux(*policy, hostArch(), diagnostics);
+std::optional<Compilation> emitPolicy(CanonicalPolicy policy,
+                                      Diagnostics &diagnostics) {
+  std::optional<FileSet> artifacts = emitLinux(policy, hostArch(), diagnostics);
   if (!artifacts)
     return std::nullopt;
-  return Compilation{std::move(*policy), std::move(*artifacts)};
+  return Compilation{std::move(policy), std::move(*artifacts)};
 }
 
 } // namespace sj

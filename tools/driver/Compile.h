@@ -17,6 +17,8 @@ struct CompileOptions {
   std::string manifest;
   /// Where the result will be written, so that the lock can leave it out.
   std::string outputFolder;
+  /// The result goes to a folder in `outputFolder` that has the skill's name.
+  bool outputByName = false;
 };
 
 /// File contents, by name.
@@ -28,13 +30,14 @@ struct Compilation {
   FileSet artifacts;
 };
 
-/// Runs the frontend and every pass. Nothing if an error was reported.
+/// Runs the frontend and the passes, but applies no rule: `assessSkill` does
+/// both. Nothing if an error was reported.
 std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
                                           Diagnostics &diagnostics);
 
-/// The same, and then the target for this host. Writes nothing.
-std::optional<Compilation> compileSkill(const CompileOptions &options,
-                                        Diagnostics &diagnostics);
+/// Runs the target for this host. Writes nothing.
+std::optional<Compilation> emitPolicy(CanonicalPolicy policy,
+                                      Diagnostics &diagnostics);
 
 } // namespace sj
 

@@ -1,36 +1,69 @@
 #include "tools/driver/Findings.h"
 
 #include "runtime/support/Text.h"
+#include "tools/driver/Assess.h"
 
 #include "llvm/Support/JSON.h"
 
+using llvm::ArrayRef;
+
 namespace sj {
 
-void printFindings(const Diagnostics &diagnostics, llvm::raw_ostream &out) {
+Finding toFinding(const Diagnostic &diagnostic) {
+  bool isError = diagnostic.severity == Severity::Error;
+  return {isError ? "R0" : "", isError ? Decision::Deny : Decision::Allow,
+          diagnostic.location, diagnostic.message, diagnostic.notes};
+}
+
+void sortFindings(std::vector<Finding> &findings) {
+  llvm::stable_sort(findings, [](const Finding &a, const Finding &b) {
+    return a.decision > b.decision;
+  });
+}
+
+void printFindingsText(ArrayRef<Finding> findings, const Diagnostics &sources,
+                       llvm::raw_ostream &out) {
+  std::vector<Diagnostic> list;
+  for (const Finding &finding : findings)
+    list.push_back(toDiagnostic(finding));
+  sources.print(out, list);
+}
+
+void writeFindings(ArrayRef<Finding> findings, llvm::json::OStream &json) {
   // Whoever reads this may well print it, so a skill's text is made harmless.
-  llvm::json::OStream json(out);
-  auto printFinding = [&](const Diagnostic &diagnostic) {
-    bool isError = diagnostic.severity == Severity::Error;
-    json.attribute("rule", isError ? "R0" : "");
-    json.attribute("decision", isError ? "deny" : "allow");
-    json.attribute("message", rt::harmless(diagnostic.message));
-    json.attribute("file", rt::harmless(diagnostic.location.file));
-    json.attribute("line", diagnostic.location.line);
-    json.attribute("column", diagnostic.location.column);
+  auto writeFinding = [&](const Finding &finding) {
+    json.attribute("rule", finding.rule);
+    json.attribute("decision", toString(finding.decision));
+    json.attribute("message", rt::harmless(finding.message));
+    json.attribute("file", rt::harmless(finding.location.file));
+    json.attribute("line", finding.location.line);
+    json.attribute("column", finding.location.column);
     json.attributeArray("notes", [&] {
-      for (const std::string &note : diagnostic.notes)
+      for (const std::string &note : finding.notes)
         json.value(rt::harmless(note));
     });
   };
+  json.attribute("decision", toString(decide(findings)));
+  json.attributeArray("findings", [&] {
+    for (const Finding &finding : findings)
+      json.object([&] { writeFinding(finding); });
+  });
+}
+
+void printFindingsJson(ArrayRef<Finding> findings, llvm::raw_ostream &out) {
+  llvm::json::OStream json(out);
   json.object([&] {
     json.attribute("version", 1);
-    json.attribute("decision", diagnostics.hasErrors() ? "deny" : "allow");
-    json.attributeArray("findings", [&] {
-      for (const Diagnostic &diagnostic : diagnostics.all())
-        json.object([&] { printFinding(diagnostic); });
-    });
+    writeFindings(findings, json);
   });
   out << '\n';
+}
+
+void printFindings(const Diagnostics &diagnostics, llvm::raw_ostream &out) {
+  std::vector<Finding> findings;
+  for (const Diagnostic &diagnostic : diagnostics.all())
+    findings.push_back(toFinding(diagnostic));
+  printFindingsJson(findings, out);
 }
 
 } // namespace sj

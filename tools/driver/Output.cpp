@@ -16,6 +16,7 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <climits>
 #include <cstdio>
 #include <dirent.h>
 #include <fcntl.h>
@@ -166,17 +167,23 @@ static OldPolicy inspectPolicy(int folder, const FileSet &artifacts) {
   return isSame ? OldPolicy::Same : OldPolicy::Different;
 }
 
-static void replaceEntries(int folder, const FileSet &artifacts,
-                           const FileSet &files) {
+/// Takes `folder`, and refuses whatever in it cannot be replaced.
+static OldPolicy prepare(int folder, const FileSet &artifacts) {
   takeTurn(folder);
   OldPolicy old = inspectPolicy(folder, artifacts);
-  for (const auto &[name, content] : files)
+  for (std::string name : {irName, lockName})
     if (typeOf(folder, name.c_str()) == S_IFDIR)
       throw Failure{"'" + name + "' here is a folder, so it is not replaced",
                     moveCure};
   if (!removeStaging(folder, artifacts))
     throw Failure{"'" + std::string(stagingName) + "' here is in the way",
                   moveCure};
+  return old;
+}
+
+static void replaceEntries(int folder, const FileSet &artifacts,
+                           const FileSet &files) {
+  OldPolicy old = prepare(folder, artifacts);
 
   auto cleanUp =
       llvm::make_scope_exit([&] { removeStaging(folder, artifacts); });
@@ -218,6 +225,25 @@ static void makeFolders(const std::string &path,
     rt::failWithErrno("make", path, writeCure);
 }
 
+std::optional<std::string> whyNotFolderName(StringRef name) {
+  if (name.empty() || name.size() > NAME_MAX || name.contains('/'))
+    return "it is not a file name";
+  // Tools give `.git` and its like a meaning of their own.
+  if (name.starts_with("."))
+    return "it starts with a dot";
+  for (const char *own : {policyName, irName, lockName})
+    if (name.equals_insensitive(own))
+      return "sjc uses that name for a single skill's output";
+  return std::nullopt;
+}
+
+std::string outputFolderOf(const CompileOptions &options, StringRef name) {
+  llvm::SmallString<256> folder(options.outputFolder);
+  if (options.outputByName && !whyNotFolderName(name))
+    llvm::sys::path::append(folder, name);
+  return std::string(folder);
+}
+
 std::vector<std::string> planOutput(StringRef folder, StringRef skill,
                                     Diagnostics &diagnostics) {
   RealPath real = resolve(folder);
@@ -239,6 +265,30 @@ std::vector<std::string> planOutput(StringRef folder, StringRef skill,
     paths.emplace_back(path);
   }
   return paths;
+}
+
+bool checkNamedOutput(const Compilation &compilation, StringRef folder,
+                      Diagnostics &diagnostics) {
+  try {
+    std::string path = folder.str();
+    mode_t type = typeOf(AT_FDCWD, path.c_str());
+    if (type == 0) {
+      std::string parent = llvm::sys::path::parent_path(path).str();
+      if (access(parent.c_str(), W_OK) != 0 && errno != ENOENT)
+        rt::failWithErrno("write to", parent, writeCure);
+      return true;
+    }
+    if (type != S_IFDIR)
+      throw Failure{type == S_IFLNK ? "this is a symbolic link, not a folder"
+                                    : "this is not a folder",
+                    moveCure};
+    check(access(path.c_str(), W_OK), "write to", path, writeCure);
+    prepare(openFolder(AT_FDCWD, path.c_str()).get(), compilation.artifacts);
+    return true;
+  } catch (const Failure &failure) {
+    diagnostics.error({folder.str()}, failure.cause).note(failure.cure);
+    return false;
+  }
 }
 
 bool writeOutput(const Compilation &compilation, StringRef folder,

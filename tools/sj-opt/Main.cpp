@@ -4,6 +4,7 @@
 #include "ir/Printer.h"
 #include "ir/Verifier.h"
 #include "passes/Pipeline.h"
+#include "passes/Review.h"
 #include "runtime/support/Text.h"
 #include "targets/Targets.h"
 #include "tools/sj-opt/Query.h"
@@ -126,17 +127,26 @@ ExitStatus run(const Options &options, llvm::ArrayRef<Query> queries,
   for (const PassInfo *pass : options.passes)
     passes.push_back(*pass);
 
+  std::vector<Party> parties;
   for (AnyPolicy &policy : policies) {
     // Apart, so that an error in one policy does not stop the passes on the
     // next.
     Diagnostics own;
     PassContext context = contextFor(options, own);
+    Review review;
+    context.review = &review;
     if (verify(policy, own))
       if (auto result = runPasses(passes, std::move(policy), context))
         print(*result, options, queries, own);
     for (const Diagnostic &diagnostic : own.all())
       all.error({}, "") = diagnostic;
+    for (const Finding &finding : review.findings)
+      all.error({}, "") = toDiagnostic(finding);
+    llvm::append_range(parties, review.parties);
   }
+  for (const Chain &chain :
+       chainParties(parties, /*strict=*/false, maxShownChains))
+    all.error({}, "") = toDiagnostic(chain.finding);
   llvm::outs().flush();
   all.print(llvm::errs());
   return all.hasErrors() ? Refused : Success;

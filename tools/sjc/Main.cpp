@@ -1,9 +1,9 @@
-// sjc: compiles a skill to the policy that sj-exec enforces.
+// sjc: judges skills, and compiles each to the policy that sj-exec enforces.
 
 #include "ir/Printer.h"
 #include "runtime/support/Text.h"
 #include "tools/driver/Findings.h"
-#include "tools/driver/Output.h"
+#include "tools/sjc/Batch.h"
 
 #include "llvm/Support/CommandLine.h"
 
@@ -17,29 +17,31 @@ static cl::OptionCategory category("Options");
 
 namespace {
 struct TextOption : cl::opt<std::string> {
-  TextOption(StringRef name, StringRef value, StringRef help,
-             cl::OptionHidden hidden = cl::NotHidden)
-      : opt(name, cl::value_desc(value), cl::desc(help), hidden,
-            cl::cat(category)) {}
+  TextOption(StringRef name, StringRef value, StringRef help)
+      : opt(name, cl::value_desc(value), cl::desc(help), cl::cat(category)) {}
 };
 } // namespace
 
-static cl::list<std::string> skills(cl::Positional, cl::desc("SKILL"),
+static cl::list<std::string> skills(cl::Positional, cl::desc("SKILL..."),
                                     cl::cat(category));
 static TextOption output("o", "DIR",
-                         "Write policy/, policy.sjir and skilljail.lock here");
+                         "Write policy/, policy.sjir and skilljail.lock here; "
+                         "for several skills, in DIR/NAME");
 static TextOption workspace("workspace", "DIR",
                             "$WORKSPACE (default: the current folder)");
 static TextOption home("home", "DIR", "$HOME and ~ (default: your own)");
 static TextOption manifest("manifest", "FILE",
                            "Use this manifest, and not the skill's");
 static TextOption emit("emit", "ir", "Print the final IR; -o is then optional");
-static TextOption format("format", "text|json",
-                         "Report on stderr as text, or on stdout as JSON");
+static TextOption format("format", "text|json|sarif",
+                         "Report on stderr as text, or else on stdout");
 static TextOption target("target", "linux", "The system to compile for");
-static TextOption lock("lock", "FILE", "Not yet supported", cl::Hidden);
-static TextOption within("within", "FILE", "Not yet supported", cl::Hidden);
-static cl::opt<bool> strict("strict", cl::desc("Not yet supported"), cl::Hidden,
+static TextOption lock("lock", "FILE",
+                       "Refuse a skill that differs from this lock");
+static TextOption within("within", "FILE",
+                         "Refuse a skill that grants more than this manifest");
+static cl::opt<bool> strict("strict",
+                            cl::desc("Refuse what would need an approval"),
                             cl::cat(category));
 
 /// Hiding LLVM's own options would leave them accepted.
@@ -57,8 +59,8 @@ static void removeForeignOptions() {
 
 /// What is wrong with the command line, if anything.
 static std::optional<std::string> findMisuse() {
-  for (const TextOption *option :
-       {&output, &workspace, &home, &manifest, &emit, &format, &target}) {
+  for (const TextOption *option : {&output, &workspace, &home, &manifest, &emit,
+                                   &format, &target, &lock, &within}) {
     std::string name = (option == &output ? "-" : "--") + option->ArgStr.str();
     if (option->getNumOccurrences() > 1)
       return name + " is given more than once";
@@ -67,44 +69,36 @@ static std::optional<std::string> findMisuse() {
       return name + " has an empty value";
   }
 
-  const std::pair<bool, const char *> unsupported[] = {
-      {target == "macos", "--target macos"},
-      {format == "sarif", "--format sarif"},
-      {lock.getNumOccurrences() > 0, "--lock"},
-      {within.getNumOccurrences() > 0, "--within"},
-      {strict.getNumOccurrences() > 0, "--strict"},
-      {skills.size() > 1, "compiling several skills at once"}};
-  for (auto [isAsked, what] : unsupported)
-    if (isAsked)
-      return std::string(what) + " is not yet supported";
-
+  if (target == "macos")
+    return "--target macos is not yet supported";
   if (!target.empty() && target != "linux")
     return "--target takes 'linux', not '" + target + "'";
-  if (!format.empty() && format != "text" && format != "json")
-    return "--format takes 'text' or 'json', not '" + format + "'";
+  if (!format.empty() && format != "text" && format != "json" &&
+      format != "sarif")
+    return "--format takes 'text', 'json' or 'sarif', not '" + format + "'";
   if (!emit.empty() && emit != "ir")
     return "--emit takes 'ir', not '" + emit + "'";
-  if (!emit.empty() && format == "json")
-    return "--emit ir and --format json both print on stdout: choose one";
-  if (skills.empty() || skills.front().empty())
+  if (!emit.empty() && !format.empty() && format != "text")
+    return "--emit ir and --format " + format +
+           " both print on stdout: choose one";
+  if (skills.empty() || llvm::is_contained(skills, ""))
     return "no skill is given: name the folder that holds SKILL.md";
+  if (!lock.empty() && skills.size() > 1)
+    return "a lock pins one skill: give --lock with a single skill";
   if (output.empty() && emit.empty())
     return "no output is given: add -o DIR, or --emit ir";
   return std::nullopt;
 }
 
-static std::optional<CanonicalPolicy> run(Diagnostics &diagnostics) {
-  CompileOptions options{.skill = skills.front(),
-                         .workspace = workspace,
-                         .home = home,
-                         .manifest = manifest,
-                         .outputFolder = output};
-  if (output.empty())
-    return lowerSkill(options, diagnostics);
-  std::optional<Compilation> compilation = compileSkill(options, diagnostics);
-  if (!compilation || !writeOutput(*compilation, output, diagnostics))
-    return std::nullopt;
-  return std::move(compilation->policy);
+static void report(const Batch &batch, llvm::raw_ostream &out) {
+  if (format == "json")
+    return printFindingsJson(batch.findings(), out);
+  if (format == "sarif")
+    return printFindingsSarif(batch.findings(), out);
+  llvm::errs().SetBuffered();
+  for (const Assessment &skill : batch.skills())
+    printFindingsText(skill.findings, skill.diagnostics, llvm::errs());
+  llvm::errs().flush();
 }
 
 int main(int argc, char **argv) {
@@ -125,25 +119,23 @@ int main(int argc, char **argv) {
     return WrongUsage;
   }
 
-  Diagnostics diagnostics;
-  std::optional<CanonicalPolicy> policy;
-  try {
-    policy = run(diagnostics);
-  } catch (const std::bad_alloc &) {
-    diagnostics.error({skills.front()}, "out of memory")
-        .note("raise the limit on memory, or make the manifest shorter");
-  }
+  using Approval = AssessOptions::Approval;
+  Batch batch(
+      {.workspace = workspace,
+       .home = home,
+       .manifest = manifest,
+       .outputFolder = output},
+      {.approval = lock.empty() ? Approval::NotAsked : Approval::Required,
+       .lockFile = lock,
+       .within = within,
+       .strict = strict});
+  bool isCompiled = batch.run(skills);
 
   llvm::raw_fd_ostream &out = llvm::outs();
-  if (format == "json") {
-    printFindings(diagnostics, out);
-  } else {
-    llvm::errs().SetBuffered();
-    diagnostics.print(llvm::errs());
-    llvm::errs().flush();
-  }
-  if (policy && !emit.empty())
-    printPolicy(std::move(*policy), out);
+  report(batch, out);
+  if (isCompiled && !emit.empty())
+    for (const Compilation &compilation : batch.compilations())
+      printPolicy(compilation.policy, out);
   out.flush();
   if (out.has_error()) {
     llvm::errs() << "sjc: error: cannot write to stdout: "
@@ -151,5 +143,5 @@ int main(int argc, char **argv) {
     out.clear_error();
     return Refused;
   }
-  return policy ? Compiled : Refused;
+  return isCompiled ? Compiled : Refused;
 }

@@ -1,0 +1,74 @@
+#include "passes/rules/Checker.h"
+
+#include "passes/Pipeline.h"
+#include "passes/SafePreset.h"
+
+using namespace llvm;
+
+namespace sj::rules {
+
+void Checker::report(StringRef rule, Decision decision,
+                     const Location &location, const Twine &message,
+                     std::vector<std::string> notes) {
+  findings.push_back(
+      {rule.str(), decision, location, message.str(), std::move(notes)});
+}
+
+std::optional<Comparison> Checker::beyond(TemplatePolicy other,
+                                          Diagnostics &faults) const {
+  PassContext aside = reportingTo(faults, context);
+  std::optional<CanonicalPolicy> lowered = lowerRights(std::move(other), aside);
+  if (!lowered)
+    return std::nullopt;
+  return withoutUnlikelySockets(compare(*lowered, policy));
+}
+
+const Comparison &Checker::beyondPreset() {
+  if (presetComparison)
+    return *presetComparison;
+  // Most skills have no manifest, and so only what every jail gets.
+  if (policy.lock && policy.manifest == Rules<PathTemplate>{})
+    return presetComparison.emplace();
+
+  Diagnostics faults;
+  PassContext aside = reportingTo(faults, context);
+  TemplatePolicy preset = safePreset(aside);
+  // An installed program that is named may bring more than "*" does: its fonts,
+  // say. The skill's author chose none of that.
+  for (const Program<PathTemplate> &program : policy.manifest.programs)
+    if (std::holds_alternative<Name>(program.what))
+      preset.rules.programs.push_back(program);
+  return presetComparison.emplace(
+      beyond(std::move(preset), faults)
+          .value_or(Comparison{.cannotProve = true}));
+}
+
+std::vector<std::string> Checker::listRights(const Comparison &comparison,
+                                             StringRef lead) const {
+  std::vector<std::string> rights;
+  for (const Witness &witness : comparison.witnesses)
+    rights.push_back((lead + " " + describe(witness, policy.places)).str());
+  shorten(rights, "rights");
+  if (comparison.cannotProve)
+    rights.emplace_back("cannot prove that it grants nothing more, which "
+                        "counts as wider");
+  return rights;
+}
+
+void applyStrict(Finding &finding) {
+  if (finding.decision != Decision::Ask)
+    return;
+  finding.decision = Decision::Deny;
+  finding.notes.insert(finding.notes.end() - 1,
+                       "strict mode denies what is not approved");
+}
+
+void shorten(std::vector<std::string> &items, StringRef what) {
+  size_t count = items.size();
+  if (count <= maxShown + 1)
+    return;
+  items.resize(maxShown);
+  items.push_back(("and " + Twine(count - maxShown) + " more " + what).str());
+}
+
+} // namespace sj::rules

@@ -1,0 +1,175 @@
+#include "tools/driver/Assess.h"
+
+#include "frontend/Frontend.h"
+#include "frontend/LockFile.h"
+#include "passes/HostFiles.h"
+#include "passes/LockScope.h"
+#include "passes/Pipeline.h"
+#include "passes/RealPath.h"
+#include "tools/driver/Findings.h"
+#include "tools/driver/Output.h"
+
+#include "llvm/Support/Path.h"
+
+using llvm::StringRef;
+
+namespace sj {
+
+using Approval = AssessOptions::Approval;
+
+/// A lock's manifest says what was approved, so it must be the one digested.
+static std::optional<TemplatePolicy> readSoundLock(const std::string &file,
+                                                   PassContext &context) {
+  std::optional<TemplatePolicy> policy =
+      readLock(file, resolvePath(context.skill).path, context.diagnostics);
+  if (!policy ||
+      (policy->lock &&
+       policy->lock->digest == digestAll(policy->lock->files, policy->rules)))
+    return policy;
+  reportDamagedLock(file, "its files and manifest do not match its digest",
+                    context.diagnostics);
+  return std::nullopt;
+}
+
+/// The rules of a manifest, a skill's folder or a lock. Nothing after an error.
+static std::optional<TemplatePolicy> readOther(const std::string &path,
+                                               PassContext &context) {
+  Diagnostics &diagnostics = context.diagnostics;
+  size_t earlier = diagnostics.all().size();
+  std::optional<TemplatePolicy> policy =
+      isFolder(path) ? readSkill(path, "", diagnostics)
+      : looksLikeLock(path)
+          ? readSoundLock(path, context)
+          : readLoneManifest(path, resolvePath(context.skill).path,
+                             diagnostics);
+  for (const Diagnostic &found : diagnostics.all().drop_front(earlier))
+    if (found.severity == Severity::Error)
+      return std::nullopt;
+  if (policy)
+    policy->lock.reset();
+  return policy;
+}
+
+std::optional<CanonicalPolicy> lowerOther(const CompileOptions &compile,
+                                          StringRef manifest,
+                                          Diagnostics &diagnostics) {
+  std::optional<PassContext> context =
+      makeContext(diagnostics, compile.skill, compile.workspace, compile.home);
+  if (!context)
+    return std::nullopt;
+  std::optional<TemplatePolicy> asked = readOther(manifest.str(), *context);
+  if (!asked)
+    return std::nullopt;
+  return lowerRights(std::move(*asked), *context);
+}
+
+namespace {
+
+class Assessor {
+public:
+  explicit Assessor(Assessment &result) : result(result) {}
+
+  void run(const CompileOptions &compile, const AssessOptions &options);
+  /// Makes findings of the diagnostics since the last call.
+  void collect(StringRef ruleOfErrors);
+
+private:
+  void judge(CanonicalPolicy policy, PassContext &context,
+             const AssessOptions &options);
+
+  Assessment &result;
+  size_t collected = 0;
+};
+
+} // namespace
+
+void Assessor::collect(StringRef ruleOfErrors) {
+  for (const Diagnostic &diagnostic :
+       result.diagnostics.all().drop_front(collected)) {
+    Finding &finding = result.findings.emplace_back(toFinding(diagnostic));
+    if (finding.decision == Decision::Deny)
+      finding.rule = ruleOfErrors;
+  }
+  collected = result.diagnostics.all().size();
+}
+
+void Assessor::judge(CanonicalPolicy policy, PassContext &context,
+                     const AssessOptions &options) {
+  Review review{.approval = options.approval, .strict = options.strict};
+  bool hasLock = options.approval == Approval::Approved ||
+                 options.approval == Approval::Required;
+  collect("R0");
+  if (hasLock)
+    if (auto approved = readSoundLock(options.lockFile, context))
+      review.approved = {options.lockFile, std::move(*approved)};
+  collect("R5");
+  if (!options.within.empty())
+    if (auto ceiling = readOther(options.within, context))
+      review.ceiling = {options.within, std::move(*ceiling)};
+  collect("R8");
+
+  context.review = &review;
+  result.policy = compose(checkRules(std::move(policy), context), context);
+  context.review = nullptr;
+  llvm::append_range(result.findings, review.findings);
+  result.party = std::move(review.parties.front());
+  if (hasLock)
+    result.lockState = review.matchesLock ? Assessment::LockState::Matches
+                                          : Assessment::LockState::Changed;
+}
+
+void Assessor::run(const CompileOptions &compile,
+                   const AssessOptions &options) {
+  Diagnostics &diagnostics = result.diagnostics;
+  std::optional<TemplatePolicy> asked =
+      readSkill(compile.skill, compile.manifest, diagnostics);
+  if (!asked) {
+    result.name =
+        llvm::sys::path::filename(StringRef(compile.skill).rtrim('/')).str();
+    return;
+  }
+  result.name = asked->name;
+  std::optional<PassContext> context =
+      makeContext(diagnostics, compile.skill, compile.workspace, compile.home);
+  if (!context)
+    return;
+  if (!compile.outputFolder.empty())
+    context->outputs = planOutput(outputFolderOf(compile, result.name),
+                                  context->skill, diagnostics);
+
+  // The passes run after an error in the manifest too, for their own errors.
+  if (auto policy = lower(std::move(*asked), *context))
+    judge(std::move(*policy), *context, options);
+}
+
+Assessment assessSkill(const CompileOptions &compile,
+                       const AssessOptions &options) {
+  Assessment result;
+  Assessor assessor(result);
+  assessor.run(compile, options);
+  assessor.collect("R0");
+  sortFindings(result.findings);
+  return result;
+}
+
+std::vector<Chain> findChains(llvm::ArrayRef<Assessment> skills, bool strict,
+                              size_t limit) {
+  std::vector<Party> parties;
+  for (const Assessment &skill : skills)
+    parties.push_back(skill.party);
+  return chainParties(parties, strict, limit);
+}
+
+Decision decide(llvm::ArrayRef<Finding> findings) {
+  Decision gravest = Decision::Allow;
+  for (const Finding &finding : findings)
+    gravest = std::max(gravest, finding.decision);
+  return gravest;
+}
+
+StringRef toString(Decision decision) {
+  constexpr StringRef words[] = {"allow", "ask", "deny"};
+  return words[size_t(decision)];
+}
+
+} // namespace sj
