@@ -24,4 +24,4 @@ sj_library(sjJail
     broker/Resolver.cpp
     broker/SocketCalls.cpp
     broker/Waiters.cpp
-  PUBLIC sjFormat sjLandlock sjReport sjSupport Threads::Threads)
+  PUBLIC sjFormat sjLandlock sjLaunch sjReport sjSupport Threads::Threads)

@@ -1,4 +1,5 @@
 #include "runtime/linux/Launch.h"
+#include "runtime/launch/Inheritance.h"
 #include "runtime/linux/Confinement.h"
 #include "runtime/linux/Init.h"
 #include "runtime/linux/JobControl.h"
@@ -8,34 +9,11 @@
 #include "runtime/linux/ProxyStarter.h"
 #include "runtime/report/AuditLog.h"
 #include "runtime/support/Failure.h"
-#include "runtime/support/Text.h"
 
-#include <algorithm>
-#include <cstring>
-#include <filesystem>
-#include <sstream>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 namespace sj::rt {
-
-namespace fs = std::filesystem;
-
-/// Only the standard streams enter the jail.
-static void checkDescriptors() {
-  closeOtherDescriptors({});
-  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    struct stat status;
-    // A closed stream stays closed for the command, and none of our own
-    // descriptors may take its number.
-    if (fstat(stream, &status) < 0)
-      check(open("/dev/null", O_RDWR | O_CLOEXEC), "open", "/dev/null");
-    else if (S_ISDIR(status.st_mode))
-      throw Failure{"a standard stream is a folder, which would be a way out "
-                    "of the jail",
-                    "redirect it to a file or a pipe"};
-  }
-}
 
 static void checkArchitecture(const PolicyHeader &header) {
 #if defined(__x86_64__)
@@ -48,64 +26,10 @@ static void checkArchitecture(const PolicyHeader &header) {
                   "compile it again with sjc on this machine"};
 }
 
-static std::vector<std::string> environmentFor(const PolicyHeader &header,
-                                               const std::string &folder) {
-  std::map<std::string, std::string> values = header.setEnv;
-  // The caller's spelling, which may pass through a link; shells check it.
-  const char *spelt = std::getenv("PWD");
-  std::error_code differs;
-  values.emplace(
-      "PWD", spelt && fs::equivalent(spelt, folder, differs) ? spelt : folder);
-  for (char **entry = environ; *entry; ++entry) {
-    std::string_view text = *entry;
-    std::string_view name = text.substr(0, text.find('='));
-    auto passes = [name](std::string_view rule) {
-      return rule.ends_with('*')
-                 ? name.starts_with(rule.substr(0, rule.size() - 1))
-                 : name == rule;
-    };
-    if (name.size() < text.size() &&
-        std::ranges::any_of(header.passEnv, passes))
-      values.emplace(name, text.substr(name.size() + 1));
-  }
-  std::vector<std::string> environment;
-  for (const auto &[name, value] : values)
-    environment.push_back(name + "=" + value);
-  return environment;
-}
-
-/// Adds what `path` leads to, and each link on the way: replacing one of those
-/// would do as well as replacing the thing itself.
-static void protect(std::vector<std::string> &list, const fs::path &path,
+static void protect(std::vector<std::string> &list, const std::string &path,
                     const std::string &what) {
-  std::error_code error;
-  fs::path real;
-  for (const fs::path &name : fs::absolute(path, error)) {
-    real = (real / name).lexically_normal();
-    if (std::optional<std::string> target = readLink(AT_FDCWD, real)) {
-      list.insert(list.end(), {real, what + " is never written"});
-      if (!fs::exists(real, error))
-        return;
-      protect(list, real.parent_path() / *target, what);
-      real = list[list.size() - 2];
-      list.resize(list.size() - 2);
-    }
-  }
-  list.insert(list.end(), {real.has_filename() ? real : real.parent_path(),
-                           what + " is never written"});
-}
-
-/// Whether the caller could have run `program`.
-static bool hostCanRun(const std::string &program) {
-  if (program.find('/') != std::string::npos)
-    return access(program.c_str(), X_OK) == 0;
-  const char *path = std::getenv("PATH");
-  std::istringstream folders(path ? path : "");
-  for (std::string folder; std::getline(folders, folder, ':');)
-    if (!program.empty() &&
-        access(joinPath(folder, program).c_str(), X_OK) == 0)
-      return true;
-  return false;
+  for (const std::string &real : linksAndTarget(path))
+    list.insert(list.end(), {real, what + " is never written"});
 }
 
 /// Waits for the keeper's greeting. Nothing if that keeper has just ended.
@@ -160,24 +84,16 @@ static void printReport(const Fd &keeper, const LaunchOptions &options) {
     printFailure({"the jail ended before the command began", "run it again"});
     _exit(exitNoJail);
   }
-  bool found = error != ENOENT || existsOnHost;
-  writeAll(STDERR_FILENO,
-           "sj-exec: cannot run '" + harmless(options.command[0]) + "': " +
-               (found ? std::strerror(error == ENOENT ? EACCES : error)
-                      : "command not found") +
-               "\n");
-  _exit(found ? exitNotAllowed : exitNotFound);
+  _exit(reportNotRun(options.command[0], error, existsOnHost));
 }
 
 void launch(const LaunchOptions &options) {
-  checkDescriptors();
+  closeOtherDescriptors({});
+  checkStreams();
   CompiledPolicy policy = loadPolicy(options.policy);
   checkArchitecture(policy.header);
   landlock::abi();
-  // A program that runs with more rights than its caller would hand them on.
-  if (getuid() != geteuid() || getgid() != getegid())
-    throw Failure{"sj-exec is running set-user-ID or set-group-ID",
-                  "remove that bit: it needs no privilege"};
+  checkUnprivileged();
 
   View::Options viewOptions{.kept = !options.keep.empty()};
   std::optional<KeepFolder> folder;
@@ -196,11 +112,7 @@ void launch(const LaunchOptions &options) {
   // All that needs the host's files is done now, while the jail is being built.
   Confinement confinement(policy, viewOptions.kept);
   JobControl job;
-  std::error_code error;
-  std::string current = fs::current_path(error);
-  if (error)
-    throw Failure{"cannot find the current folder: " + error.message(),
-                  "change to the workspace"};
+  std::string current = currentFolder();
   std::vector<std::string> attach{"attach"};
   protect(attach, options.policy, "the policy folder");
   for (const std::string &program :

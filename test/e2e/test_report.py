@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from world import CANARY, python
+from world import CANARY, CROSSES, python
 
 
 def test_the_form_of_a_report_on_status_0(world):
@@ -88,3 +88,10 @@ def test_each_command_of_a_kept_jail_gets_its_own_report(world):
                  "> /dev/null 2>&1 &", *keep).clean()
     assert len(world.jailed(": > /tmp/go; cat /tmp/done", *keep)
                .refused("read", "~/.bashrc").refusals) == 1
+
+
+def test_a_link_across_rules_is_explained_if_the_command_fails(world):
+    world.write("CLAUDE.md")
+    world.compile()
+    world.contained("ln CLAUDE.md alias", CROSSES).refused("write", "CLAUDE.md", "other rules")
+    world.unnoticed("mkdir node_modules; touch a; mv a node_modules/")

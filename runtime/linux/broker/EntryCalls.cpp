@@ -16,8 +16,18 @@ static Place resolveEntry(const Caller &caller, int folder, uint64_t path) {
 
 /// The last name as it was spelt, so that the kernel gives its own errors.
 static std::string spelling(const Place &place) {
-  return (place.endsInDotDot ? ".." : place.name) +
-         (place.endsInSlash ? "/" : "");
+  return place.name + (place.endsInSlash ? "/" : "");
+}
+
+/// Most programs copy instead, so this is told only if the command fails, and
+/// only if no refusal has explained it already.
+static Reply crossing(const Judge &judge, const Caller &caller,
+                      const Place &from, bool isUnexplained) {
+  if (isUnexplained)
+    judge.report(caller, {Event::Outcome::Hint, "write", from.path,
+                          "cannot be moved or linked to a place with other "
+                          "rules; it can be copied"});
+  return Reply::failure(EXDEV);
 }
 
 Reply Broker::changeEntry(
@@ -26,7 +36,7 @@ Reply Broker::changeEntry(
   std::string name = spelling(place);
   // A folder on the way to a graft may be made on the host, and no more.
   bool onHost =
-      place.name != "." &&
+      !place.isDots() &&
       (view.isGraft(place.path) ||
        (missing == Missing::MakeOnTheWay && view.leadsToGraft(place.path)));
   if (!onHost)
@@ -43,7 +53,7 @@ Reply Broker::makeEntry(const Caller &caller, const Place &place, FileKind kind,
   FileOp op = isFolder ? FileOp::MakeDir : FileOp::Write;
   if (place.status)
     return Reply::failure(EEXIST);
-  if (!place.parent)
+  if (!place.parent || view.backing(place.path) == MountStep::Kind::Proc)
     return judge.missing(caller, op, place, Judge::Needs::Parent);
   judge.require(caller, op, place, kind);
   if (kind != FileKind::Symlink)
@@ -94,7 +104,7 @@ Reply Broker::remove(const Caller &caller, int folder, uint64_t path,
   FileKind kind = flags              ? FileKind::Folder
                   : place.isFolder() ? FileKind::File
                                      : place.kind();
-  if (place.name != "." && !judge.verdict(FileOp::Write, place, kind).allowed) {
+  if (!place.isDots() && !judge.verdict(FileOp::Write, place, kind).allowed) {
     // Tools try to remove folders that they may have emptied, as a matter of
     // course. What would have failed anyway is no refusal.
     if (place.isFolder() != (kind == FileKind::Folder))
@@ -119,9 +129,9 @@ Reply Broker::rename(const Caller &caller, int oldFolder, uint64_t oldPath,
   Place to = resolveEntry(caller, newFolder, newPath);
   if (!to.parent)
     return judge.missing(caller, FileOp::Write, to, Judge::Needs::Parent);
-  if (from.name == "." || to.name == ".")
-    return Reply::failure(
-        from.name != "." && flags == RENAME_NOREPLACE ? EEXIST : EBUSY);
+  if (from.isDots() || to.isDots())
+    return Reply::failure(!from.isDots() && flags == RENAME_NOREPLACE ? EEXIST
+                                                                      : EBUSY);
   if (!from.status || (exchange && !to.status))
     return judge.missing(caller, FileOp::Write, from.status ? to : from);
   if (to.status && flags == RENAME_NOREPLACE)
@@ -143,8 +153,10 @@ Reply Broker::rename(const Caller &caller, int oldFolder, uint64_t oldPath,
                  judge.allows(caller, FileOp::Write, to, from.kind()) &&
                  (!to.status || to.kind() == from.kind() ||
                   judge.allows(caller, FileOp::Write, to, to.kind()));
-  if (!same || !allowed)
-    return Reply::failure(same ? EACCES : EXDEV);
+  if (!same)
+    return crossing(judge, caller, from, allowed);
+  if (!allowed)
+    return Reply::failure(EACCES);
 
   from.endsInSlash |= folders;
   to.endsInSlash |= folders && exchange;
@@ -179,7 +191,8 @@ Reply Broker::link(const Caller &caller, int oldFolder, uint64_t oldPath,
     // A second name must not give a file rights that its first lacks.
     if (!judge.sameRules(from, to, from.kind()) ||
         allowed != judge.verdict(FileOp::Write, from, from.kind()).allowed)
-      return Reply::failure(from.isFolder() ? EPERM : EXDEV);
+      return from.isFolder() ? Reply::failure(EPERM)
+                             : crossing(judge, caller, from, allowed);
     if (!allowed)
       return Reply::failure(EACCES);
   }

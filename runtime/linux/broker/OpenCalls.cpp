@@ -33,16 +33,16 @@ Reply Broker::open(const Caller &caller, int folder, uint64_t path, int flags,
 
   std::string text = caller.readString(path);
   bool exclusive = (flags & O_CREAT) && (flags & O_EXCL);
-  Last last = exclusive || (flags & O_NOFOLLOW) ? Last::NoFollow : Last::Follow;
-  if ((flags & O_CREAT) && text.ends_with('/'))
-    last = Last::Entry;
+  bool follows = !exclusive && !(flags & O_NOFOLLOW);
+  Last last = flags & O_CREAT ? (follows ? Last::Create : Last::Entry)
+                              : (follows ? Last::Follow : Last::NoFollow);
 
   // The name can come into being, or become a link, while it is being judged.
   for (int attempt = 0;; ++attempt) {
     Place place = resolve(caller, folder, text, last);
     Reply reply;
     if ((flags & O_CREAT) && place.parent && place.endsInSlash &&
-        place.name != ".")
+        !place.isDots())
       return Reply::failure(EISDIR);
     if (!place.status && !(flags & O_CREAT))
       return judge.missing(caller, writes(flags) ? FileOp::Write : FileOp::Read,
@@ -58,7 +58,7 @@ Reply Broker::open(const Caller &caller, int folder, uint64_t path, int flags,
     if (reply.fd && !(flags & tmpFileFlag))
       noteOpened(reply.fd, place.path);
     bool raced = (reply.error == EEXIST && !exclusive) ||
-                 (reply.error == ELOOP && last == Last::Follow) ||
+                 (reply.error == ELOOP && follows) ||
                  (reply.error == ENOENT && place.status && (flags & O_CREAT));
     if (!raced || attempt == 16)
       return reply;

@@ -140,6 +140,12 @@ static void refuseBrokersOwn(std::string_view path) {
     throw CallError{ENOENT};
 }
 
+static Fd openBase(const Caller &caller, int base) {
+  if (base != AT_FDCWD)
+    return caller.descriptor(base);
+  return must(Fd(open(caller.procPath("cwd").c_str(), O_PATH | O_CLOEXEC)));
+}
+
 namespace {
 /// One look-up: where it stands, and the names that are still to come.
 class Walk {
@@ -164,6 +170,8 @@ private:
   void push(std::string_view path) {
     if (ahead.empty() && path.ends_with('/'))
       place.endsInSlash = true;
+    if (last == Last::Create && place.endsInSlash)
+      last = Last::Entry;
     while (!path.empty()) {
       size_t slash = path.rfind('/');
       if (std::string_view name = path.substr(slash + 1); !name.empty())
@@ -202,10 +210,8 @@ private:
   void start(int base, const std::string &path) {
     if (path.starts_with('/'))
       moveTo(must(openReal(AT_FDCWD, "/")), "/");
-    else if (base == AT_FDCWD)
-      enter(must(Fd(open(caller.procPath("cwd").c_str(), O_PATH | O_CLOEXEC))));
     else
-      enter(caller.descriptor(base));
+      enter(openBase(caller, base));
   }
 
   void moveTo(Fd folder, std::string path) {
@@ -228,14 +234,13 @@ private:
   bool step() {
     std::string name = std::move(ahead.back());
     ahead.pop_back();
-    if (name == "..") {
-      enter(must(openReal(here.get(), name, folderFlags)));
-      place.endsInDotDot = ahead.empty();
-      name = ".";
-    }
+    if (name == ".." && !(ahead.empty() && last == Last::Entry))
+      return arriveAt(must(openReal(here.get(), name, folderFlags)));
     if (name == "." && !ahead.empty())
       return false;
-    std::string path = name == "." ? herePath : joinPath(herePath, name);
+    std::string path = name == "."    ? herePath
+                       : name == ".." ? parentOf(herePath)
+                                      : joinPath(herePath, name);
 
     if (!ahead.empty()) {
       if (Fd next = openReal(here.get(), name, folderFlags)) {
@@ -257,7 +262,7 @@ private:
     struct stat status;
     if (fstatat(here.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) {
       if (S_ISLNK(status.st_mode) &&
-          (last == Last::Follow ||
+          (last == Last::Follow || last == Last::Create ||
            (last == Last::NoFollow && place.endsInSlash)))
         return followLink(name);
       place.status = status;
@@ -301,6 +306,11 @@ private:
         herePath.ends_with("/fd") && owner && fd
             ? copyDescriptor(*owner, *fd)
             : must(Fd(openat(here.get(), name.c_str(), O_PATH | O_CLOEXEC)));
+    return arriveAt(std::move(object));
+  }
+
+  /// Goes on from an object whose name is not known yet.
+  bool arriveAt(Fd object) {
     if (!ahead.empty()) {
       enter(std::move(object));
       return false;
@@ -332,11 +342,8 @@ Place resolve(const Caller &caller, int folder, const std::string &path,
 Place resolveAt(const Caller &caller, int folder, uint64_t pathAddress,
                 int flags) {
   std::string path = caller.readString(pathAddress);
-  if (path.empty() && (flags & AT_EMPTY_PATH)) {
-    if (folder != AT_FDCWD)
-      return placeOf(caller.descriptor(folder));
-    path = ".";
-  }
+  if (path.empty() && (flags & AT_EMPTY_PATH))
+    return placeOf(openBase(caller, folder));
   return resolve(caller, folder, path,
                  flags & AT_SYMLINK_NOFOLLOW ? Last::NoFollow : Last::Follow);
 }

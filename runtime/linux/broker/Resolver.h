@@ -21,9 +21,8 @@ struct Place {
   /// The folder that holds `name`. Empty if that is missing, or if the object
   /// was reached through a descriptor.
   Fd parent;
-  /// "." if the path ended in `.` or `..`, or was `/`.
+  /// "." for `/`. It is ".." only for Last::Entry.
   std::string name;
-  bool endsInDotDot = false;
   bool endsInSlash = false;
   /// It cannot exist. A call on two entries tells that only in its turn.
   bool isTooLong = false;
@@ -35,6 +34,7 @@ struct Place {
   bool isForeign = false;
 
   bool isFolder() const { return status && S_ISDIR(status->st_mode); }
+  bool isDots() const { return name == "." || name == ".."; }
   FileKind kind() const;
   /// A descriptor of the object itself, which is of the kind that was seen.
   Fd pin() const;
@@ -46,6 +46,8 @@ enum class Last {
   NoFollow,
   /// The call makes or removes a name: a final link is never followed.
   Entry,
+  /// As Follow until a final slash turns up, and then as Entry.
+  Create,
 };
 
 /// A missing name is no error: the result then has no status.
