@@ -1,6 +1,6 @@
 // sj-exec: enforces a compiled policy on a command.
 
-#include "runtime/linux/Launch.h"
+#include "runtime/launch/Launch.h"
 #include "runtime/support/Failure.h"
 #include "runtime/support/Fd.h"
 
@@ -69,6 +69,7 @@ static int run(int argc, char **argv) {
                           ? "tier 'landlock' is not yet supported"
                           : "unknown tier '" + value + "'",
                       "use --tier full"};
+      options.tier = value;
       break;
     case 'q':
       options.quiet = true;

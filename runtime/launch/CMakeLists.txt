@@ -1,0 +1,1 @@
+sj_library(sjLaunch SOURCES Inheritance.cpp PUBLIC sjFormat sjSupport)
