@@ -12,6 +12,7 @@ sj_library(sjPasses
     HashLock.cpp
     LockScope.cpp
     Lowering.cpp
+    MacBaseline.cpp
     OwnFiles.cpp
     PatternIndex.cpp
     Pipeline.cpp

@@ -4,6 +4,7 @@
 #include "passes/Lowering.h"
 #include "passes/RealPath.h"
 #include "passes/Registries.h"
+#include "runtime/format/MacPolicy.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -14,6 +15,8 @@ namespace sj {
 /// The jail's temporary folder hides the host's, so it cannot lie where the
 /// skill's own places do.
 static std::string chooseTmp(const PassContext &context) {
+  if (context.target == System::MacOS)
+    return std::string(rt::mac::tmp.standIn);
   std::string tmp = resolvePath("/tmp").path;
   for (StringRef place : {context.skill, context.workspace, context.home})
     if (resolvePath(place).path == tmp)

@@ -4,7 +4,7 @@
 
 #include "ir/Evaluator.h"
 #include "passes/HostFiles.h"
-#include "passes/Tables.h"
+#include "passes/MacBaseline.h"
 
 using llvm::StringRef;
 
@@ -13,10 +13,15 @@ namespace sj {
 HostLayout::HostLayout(const CanonicalPolicy &policy,
                        const PassContext &context)
     : places(policy.places), context(context) {
-  for (const tables::List *list :
-       {&tables::systemPrograms, &tables::systemData})
+  bool isMac = context.target == System::MacOS;
+  tables::List programs =
+      isMac ? tables::mac::systemPrograms : tables::systemPrograms;
+  tables::List data = isMac ? tables::mac::systemData : tables::systemData;
+  for (const tables::List *list : {&programs, &data})
     for (StringRef path : list->words()) {
-      SystemTree tree{resolvePath(path), list == &tables::systemPrograms, {}};
+      RealPath real = isMac ? RealPath{.path = path.str(), .isFolder = true}
+                            : resolvePath(path);
+      SystemTree tree{std::move(real), list == &programs, {}};
       if (!tree.real.isFolder)
         continue;
       tree.real.isFolder = !isSystem(tree.real.path);

@@ -5,6 +5,7 @@
 #define SJ_PASSES_PASSES_H
 
 #include "ir/Policy.h"
+#include "ir/System.h"
 
 namespace sj {
 
@@ -27,6 +28,7 @@ struct PassContext {
   llvm::StringMap<std::string> environment;
   /// For `check-rules` and `compose`, which need one. See Review.h.
   Review *review = nullptr;
+  System target = hostSystem;
 };
 
 AbsolutePolicy expandVariables(TemplatePolicy policy, PassContext &context);

@@ -121,6 +121,8 @@ void ProgramClosure::addTree(const std::string &folder,
 }
 
 void ProgramClosure::addSystemLoaders(const Location &location) {
+  if (context.target != System::Linux)
+    return;
   for (StringRef loader : tables::systemLoaders.words())
     if (opened.insert("loader " + loader.str()).second)
       if (RealPath real = resolvePath(loader); real.exists)
@@ -195,7 +197,8 @@ void ProgramClosure::visit(const Step &step) {
   addToolNeeds(file, {Need::Optional, location, cause.via});
   if (std::optional<Shebang> shebang = readShebang(file))
     addInterpreter(file, *shebang, cause);
-  else if (std::optional<ElfFile> elf = readElf(file); elf && isTrusted)
+  else if (std::optional<ElfFile> elf = readElf(file);
+           elf && isTrusted && context.target == System::Linux)
     addLibraries(std::move(*elf), location);
   else
     addSystemLoaders(location);
@@ -374,6 +377,10 @@ void ProgramClosure::addToolNeeds(const std::string &file, const Cause &cause) {
 #define TOOL(names, runs, reads) {{names}, {runs}, {reads}},
 #include "passes/data/programs.def"
   };
+  static constexpr Tool macTools[] = {
+#define TOOL(names, runs, reads) {{names}, {runs}, {reads}},
+#include "passes/data/macos.def"
+  };
   std::string prefix = aboveBin(file);
   auto expand = [&](StringRef word) {
     std::string start;
@@ -398,7 +405,9 @@ void ProgramClosure::addToolNeeds(const std::string &file, const Cause &cause) {
     return found;
   };
 
-  for (const Tool &tool : tools) {
+  for (const Tool &tool : context.target == System::MacOS
+                              ? llvm::ArrayRef(macTools)
+                              : llvm::ArrayRef(tools)) {
     if (!tool.names.matches(nameOf(file)))
       continue;
     for (StringRef word : tool.runs.words()) {

@@ -7,6 +7,10 @@ sj_library(sjTargets
     Lock.cpp
     Mounts.cpp
     Proxy.cpp
+    Sbpl.cpp
+    SbplFiles.cpp
+    SbplFilter.cpp
+    SbplPaths.cpp
     Seccomp.cpp
     Syscalls.cpp
     Targets.cpp

@@ -112,8 +112,7 @@ static Sites gatherSites(const CanonicalPolicy &policy) {
   return sites;
 }
 
-/// Changes with the skill and with its rules, but not with where they are from.
-static std::string scratchName(const CanonicalPolicy &policy) {
+std::string scratchName(const CanonicalPolicy &policy) {
   std::string text = policy.lock ? policy.lock->digest : "";
   llvm::raw_string_ostream out(text);
   printPolicy(CanonicalPolicy{policy.name, {}, policy.rules}, out,

@@ -27,6 +27,10 @@ bool isSupplied(const FileRule<CanonicalPattern> &rule);
 /// The folder that holds absolute `path`. Empty for `/`, which ends a climb.
 llvm::StringRef parentOf(llvm::StringRef path);
 
+/// The last name of the scratch home's host folder. It changes with the skill
+/// and with its rules, but not with where they are from.
+std::string scratchName(const CanonicalPolicy &policy);
+
 } // namespace sj
 
 #endif

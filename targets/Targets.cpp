@@ -1,13 +1,16 @@
-// Puts the Linux targets together into a policy folder, and lists their text
-// forms.
+// Puts the targets together into a policy folder, and lists their text forms.
 
 #include "targets/Targets.h"
 
+#include "runtime/format/MacPolicy.h"
 #include "targets/Automaton.h"
 #include "targets/Landlock.h"
 #include "targets/Mounts.h"
 #include "targets/Proxy.h"
+#include "targets/Sbpl.h"
 #include "targets/Seccomp.h"
+
+#include "llvm/Support/Path.h"
 
 namespace sj {
 
@@ -21,10 +24,9 @@ Arch hostArch() {
 #endif
 }
 
-static rt::PolicyHeader buildHeader(const CanonicalPolicy &policy, Arch arch) {
-  rt::PolicyHeader header{policy.name,
-                          arch == Arch::X86_64 ? "x86_64" : "aarch64",
-                          policy.places.home};
+static rt::PolicyHeader buildHeader(const CanonicalPolicy &policy,
+                                    const char *arch) {
+  rt::PolicyHeader header{policy.name, arch, policy.places.home};
   for (const EnvRule &rule : policy.rules.env)
     if (rule.value)
       header.setEnv[rule.name] = *rule.value;
@@ -42,17 +44,19 @@ buildParts(const CanonicalPolicy &policy, Arch arch, Diagnostics &diagnostics) {
   std::string automaton = encode(buildAutomaton(policy));
   rt::LandlockPlan landlock =
       planLandlock(policy, *mounts, rt::Automaton::parse(automaton));
-  return rt::PolicyParts{buildHeader(policy, arch),  std::move(*mounts),
-                         std::move(landlock),        buildAllowlist(policy),
-                         encode(buildSeccomp(arch)), std::move(automaton)};
+  return rt::PolicyParts{
+      buildHeader(policy, arch == Arch::X86_64 ? "x86_64" : "aarch64"),
+      std::move(*mounts),
+      std::move(landlock),
+      buildAllowlist(policy),
+      encode(buildSeccomp(arch)),
+      std::move(automaton)};
 }
 
-std::optional<std::map<std::string, std::string>>
-emitLinux(const CanonicalPolicy &policy, Arch arch, Diagnostics &diagnostics) {
-  std::optional<rt::PolicyParts> parts = buildParts(policy, arch, diagnostics);
-  if (!parts)
-    return std::nullopt;
-  std::map<std::string, std::string> files = rt::serialize(*parts);
+using Files = std::map<std::string, std::string>;
+
+static std::optional<Files> withinLimits(Files files,
+                                         Diagnostics &diagnostics) {
   for (const auto &[name, bytes] : files) {
     size_t limit = rt::maxPolicyFileSize(name);
     if (bytes.size() <= limit)
@@ -64,6 +68,43 @@ emitLinux(const CanonicalPolicy &policy, Arch arch, Diagnostics &diagnostics) {
     return std::nullopt;
   }
   return files;
+}
+
+std::optional<Files> emitLinux(const CanonicalPolicy &policy, Arch arch,
+                               Diagnostics &diagnostics) {
+  std::optional<rt::PolicyParts> parts = buildParts(policy, arch, diagnostics);
+  if (!parts)
+    return std::nullopt;
+  return withinLimits(rt::serialize(*parts), diagnostics);
+}
+
+static rt::LaunchPlan planLaunch(const CanonicalPolicy &policy) {
+  using llvm::sys::path::parent_path;
+  rt::LaunchPlan plan;
+  for (const Furniture &item : policy.furniture) {
+    if (item.kind == Furniture::Kind::Scratch) {
+      // The store is STATE/scratch/KEY. A socket's path has only 104 bytes, so
+      // $TMP lies as high in the state folder as it can.
+      plan.runs = (parent_path(parent_path(item.data)) + "/run").str();
+      plan.scratch = item.data + "/" + scratchName(policy);
+    } else if (item.kind == Furniture::Kind::File) {
+      plan.files[item.path] = item.data;
+    } else if (item.kind == Furniture::Kind::Folder &&
+               isWithin(item.path, rt::mac::scratch.standIn)) {
+      plan.folders.push_back(item.path);
+    }
+  }
+  return plan;
+}
+
+std::optional<Files> emitMac(const CanonicalPolicy &policy,
+                             Diagnostics &diagnostics) {
+  std::optional<std::string> profile = buildProfile(policy, diagnostics);
+  if (!profile)
+    return std::nullopt;
+  rt::MacPolicy parts{buildHeader(policy, ""), planLaunch(policy),
+                      buildAllowlist(policy), std::move(*profile)};
+  return withinLimits(rt::serialize(parts), diagnostics);
 }
 
 /// Prints one part of the policy folder, or why there can be no such folder.
@@ -88,6 +129,12 @@ llvm::ArrayRef<TextForm> allTextForms() {
       {"automaton",
        [](const CanonicalPolicy &policy, Arch, llvm::raw_ostream &out) {
          print(buildAutomaton(policy), out);
+       }},
+      {"sbpl",
+       [](const CanonicalPolicy &policy, Arch, llvm::raw_ostream &out) {
+         Diagnostics diagnostics;
+         out << buildProfile(policy, diagnostics).value_or("");
+         diagnostics.print(out);
        }},
   };
   return forms;

@@ -18,6 +18,10 @@ Arch hostArch();
 std::optional<std::map<std::string, std::string>>
 emitLinux(const CanonicalPolicy &policy, Arch arch, Diagnostics &diagnostics);
 
+/// The same for macOS. The passes have run for that system.
+std::optional<std::map<std::string, std::string>>
+emitMac(const CanonicalPolicy &policy, Diagnostics &diagnostics);
+
 /// The text of skilljail.lock. The policy has been through `hash-lock`.
 std::string emitLock(const CanonicalPolicy &policy);
 

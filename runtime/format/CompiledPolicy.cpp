@@ -1,6 +1,7 @@
 // Reads a policy folder, and refuses one that is not exactly as sjc wrote it.
 
 #include "runtime/format/CompiledPolicyLayout.h"
+#include "runtime/format/MacPolicy.h"
 #include "runtime/support/Failure.h"
 #include "runtime/support/Fd.h"
 #include "runtime/support/Text.h"
@@ -26,7 +27,7 @@ std::string sha256(std::string_view bytes) {
   return sodium_bin2hex(hex, sizeof hex, digest, sizeof digest);
 }
 
-/// loadPolicy puts the file's name before `fault`.
+/// `load` puts the file's name before `fault`.
 static void require(bool holds, std::string_view fault,
                     std::string_view subject = {}) {
   if (holds)
@@ -116,9 +117,7 @@ static std::string asPath(const Json &value) {
 }
 
 static PolicyHeader parseHeader(const Json &document) {
-  PolicyHeader header{asText(document["skill"]), asText(document["arch"])};
-  require(header.arch == "x86_64" || header.arch == "aarch64",
-          "unknown architecture", header.arch);
+  PolicyHeader header{asText(document["skill"])};
   if (!asText(document["home"]).empty())
     header.home = asPath(document["home"]);
   for (const Json &name : asList(document["passEnv"]))
@@ -180,51 +179,124 @@ static LandlockPlan parseLandlock(const Json &document) {
   return plan;
 }
 
-CompiledPolicy loadPolicy(const std::string &folder) {
-  // Through one descriptor, since sjc may swap the folder meanwhile.
-  Fd opened(check(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                  "open the policy folder", folder,
-                  "compile the skill with 'sjc SKILL -o DIR', and give "
-                  "sj-exec DIR/policy"));
-  const char *name = "policy.json";
-  try {
-    std::string text = readPart(opened, name);
-    const Json document = parseVersioned(text);
-    CompiledPolicy policy;
-    size_t sealSize = layout::seal(std::string(64, '0')).size();
-    policy.digest = sha256(std::string_view(text).substr(
-        0, text.size() - std::min(sealSize, text.size())));
-    constexpr char altered[] = "it has changed since it was compiled";
-    require(text.ends_with(layout::seal(policy.digest)), altered);
-    requireKeys(document, {"version", "skill", "arch", "home", "passEnv",
-                           "setEnv", "files", "digest"});
-    policy.header = parseHeader(document);
-    const Json &digests = document["files"];
-    requireKeys(digests, {"mounts.json", "landlock.json", "proxy.json",
-                          "seccomp.bpf", "broker.bin"});
+static LaunchPlan parseLaunch(const Json &document) {
+  requireKeys(document, {"version", "runs", "scratch", "folders", "files"});
+  LaunchPlan plan{asPath(document["runs"]), asPath(document["scratch"])};
+  auto asPathIn = [](const Json &value, mac::OwnFolder folder) {
+    std::string path = asPath(value);
+    require(path != folder.standIn && isWithin(path, folder.standIn),
+            "not a path of the jail's own:", path);
+    return path;
+  };
+  for (const Json &path : asList(document["folders"]))
+    plan.folders.push_back(asPathIn(path, mac::scratch));
+  for (const Json &file : asList(document["files"])) {
+    const Json::array_t &fields = asList(file, 2, 2);
+    plan.files[asPathIn(fields[0], mac::settings)] = asBytes(fields[1]);
+  }
+  return plan;
+}
 
-    auto readChecked = [&](const char *next) {
-      name = next;
-      std::string bytes = readPart(opened, name);
-      require(digests[name] == sha256(bytes), altered);
-      return bytes;
-    };
-    policy.mounts = parseMounts(parseVersioned(readChecked("mounts.json")));
-    policy.landlock =
-        parseLandlock(parseVersioned(readChecked("landlock.json")));
-    policy.allowlist = parseAllowlist(readChecked("proxy.json"));
-    policy.seccomp = readChecked("seccomp.bpf");
-    require(policy.seccomp.size() % 8 == 0 && policy.seccomp.size() / 8 <= 4096,
-            "it is not a BPF program");
-    policy.automaton = readChecked("broker.bin");
-    policy.files = Automaton::parse(policy.automaton);
-    return policy;
+namespace {
+
+/// Reads through one descriptor, since sjc may swap the folder meanwhile.
+struct FolderReader {
+  static constexpr char altered[] = "it has changed since it was compiled";
+
+  void readHeader() {
+    std::string text = readPart(folder, name);
+    document = parseVersioned(text);
+    size_t sealSize = layout::seal(std::string(64, '0')).size();
+    digest = sha256(std::string_view(text).substr(
+        0, text.size() - std::min(sealSize, text.size())));
+    require(text.ends_with(layout::seal(digest)), altered);
+  }
+
+  std::string read(const char *next) {
+    name = next;
+    std::string bytes = readPart(folder, name);
+    require(document["files"][name] == sha256(bytes), altered);
+    return bytes;
+  }
+
+  Fd folder;
+  /// The file that a Failure is about.
+  const char *name = "policy.json";
+  Json document;
+  std::string digest;
+};
+
+} // namespace
+
+template <typename Policy>
+static Policy load(const std::string &folder, Policy (*parse)(FolderReader &)) {
+  FolderReader reader{
+      Fd(check(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+               "open the policy folder", folder,
+               "compile the skill with 'sjc SKILL -o DIR', and give "
+               "sj-exec DIR/policy"))};
+  try {
+    reader.readHeader();
+    return parse(reader);
   } catch (Failure &failure) {
     failure.cause = "cannot use '" + folder +
-                    (folder.ends_with('/') ? "" : "/") + name +
+                    (folder.ends_with('/') ? "" : "/") + reader.name +
                     "': " + failure.cause;
     throw;
   }
+}
+
+static CompiledPolicy parseForLinux(FolderReader &reader) {
+  const Json &document = reader.document;
+  if (document.contains("target") && document["target"] == "macos")
+    throw Failure{"it was compiled for macOS, and this sj-exec is for Linux",
+                  "compile the skill again with 'sjc --target linux'"};
+  requireKeys(document, {"version", "skill", "arch", "home", "passEnv",
+                         "setEnv", "files", "digest"});
+  CompiledPolicy policy;
+  policy.digest = reader.digest;
+  policy.header = parseHeader(document);
+  std::string &arch = policy.header.arch = asText(document["arch"]);
+  require(arch == "x86_64" || arch == "aarch64", "unknown architecture", arch);
+  requireKeys(document["files"], {"mounts.json", "landlock.json", "proxy.json",
+                                  "seccomp.bpf", "broker.bin"});
+
+  policy.mounts = parseMounts(parseVersioned(reader.read("mounts.json")));
+  policy.landlock = parseLandlock(parseVersioned(reader.read("landlock.json")));
+  policy.allowlist = parseAllowlist(reader.read("proxy.json"));
+  policy.seccomp = reader.read("seccomp.bpf");
+  require(policy.seccomp.size() % 8 == 0 && policy.seccomp.size() / 8 <= 4096,
+          "it is not a BPF program");
+  policy.automaton = reader.read("broker.bin");
+  policy.files = Automaton::parse(policy.automaton);
+  return policy;
+}
+
+static MacPolicy parseForMac(FolderReader &reader) {
+  const Json &document = reader.document;
+  if (document.contains("arch"))
+    throw Failure{"it was compiled for Linux, and this sj-exec is for macOS",
+                  "compile the skill again with 'sjc --target macos'"};
+  requireKeys(document, {"version", "skill", "target", "home", "passEnv",
+                         "setEnv", "files", "digest"});
+  require(document["target"] == "macos", "unknown target",
+          asText(document["target"]));
+  MacPolicy policy{parseHeader(document)};
+  requireKeys(document["files"], {"launch.json", "proxy.json", "profile.sb"});
+
+  policy.launch = parseLaunch(parseVersioned(reader.read("launch.json")));
+  policy.allowlist = parseAllowlist(reader.read("proxy.json"));
+  require(policy.allowlist.listen.empty(), "macOS cannot publish a port");
+  policy.profile = reader.read("profile.sb");
+  return policy;
+}
+
+CompiledPolicy loadPolicy(const std::string &folder) {
+  return load(folder, parseForLinux);
+}
+
+MacPolicy loadMacPolicy(const std::string &folder) {
+  return load(folder, parseForMac);
 }
 
 } // namespace sj::rt

@@ -1,6 +1,7 @@
 // Writes the files of a policy folder. sj-exec does not link this.
 
 #include "runtime/format/CompiledPolicyLayout.h"
+#include "runtime/format/MacPolicy.h"
 #include "runtime/support/Text.h"
 
 #include <nlohmann/json.hpp>
@@ -57,29 +58,51 @@ static std::string serialize(const LandlockPlan &plan) {
       {{"rules", std::move(rules)}, {"exposesReads", plan.exposesReads}});
 }
 
-std::map<std::string, std::string> serialize(const PolicyParts &parts) {
-  std::map<std::string, std::string> files = {
-      {"mounts.json", serialize(parts.mounts) + '\n'},
-      {"landlock.json", serialize(parts.landlock) + '\n'},
-      {"proxy.json", serialize(parts.allowlist)},
-      {"seccomp.bpf", parts.seccomp},
-      {"broker.bin", parts.automaton}};
-  Json digests;
-  for (const auto &[name, bytes] : files)
-    digests[name] = sha256(bytes);
-  std::vector<std::string> setEnv;
-  for (const auto &[name, value] : parts.header.setEnv)
-    setEnv.push_back(name + '=' + value);
+static std::string serialize(const LaunchPlan &plan) {
+  Json files = Json::array();
+  for (const auto &[path, content] : plan.files)
+    files.push_back(Json::array({fromBytes(path), fromBytes(content)}));
+  return dumpVersioned({{"runs", fromBytes(plan.runs)},
+                        {"scratch", fromBytes(plan.scratch)},
+                        {"folders", fromList(plan.folders)},
+                        {"files", std::move(files)}});
+}
 
-  std::string text = dumpVersioned({{"skill", fromBytes(parts.header.skill)},
-                                    {"arch", parts.header.arch},
-                                    {"home", fromBytes(parts.header.home)},
-                                    {"passEnv", fromList(parts.header.passEnv)},
-                                    {"setEnv", fromList(setEnv)},
-                                    {"files", std::move(digests)}});
+using Files = std::map<std::string, std::string>;
+
+/// Adds policy.json, of which `document` holds the keys of one target.
+static Files withHeader(Files files, const PolicyHeader &header,
+                        Json document) {
+  for (const auto &[name, bytes] : files)
+    document["files"][name] = sha256(bytes);
+  std::vector<std::string> setEnv;
+  for (const auto &[name, value] : header.setEnv)
+    setEnv.push_back(name + '=' + value);
+  document["skill"] = fromBytes(header.skill);
+  document["home"] = fromBytes(header.home);
+  document["passEnv"] = fromList(header.passEnv);
+  document["setEnv"] = fromList(setEnv);
+
+  std::string text = dumpVersioned(std::move(document));
   text.pop_back(); // The seal closes the object.
   files["policy.json"] = text + layout::seal(sha256(text));
   return files;
+}
+
+Files serialize(const PolicyParts &parts) {
+  return withHeader({{"mounts.json", serialize(parts.mounts) + '\n'},
+                     {"landlock.json", serialize(parts.landlock) + '\n'},
+                     {"proxy.json", serialize(parts.allowlist)},
+                     {"seccomp.bpf", parts.seccomp},
+                     {"broker.bin", parts.automaton}},
+                    parts.header, {{"arch", parts.header.arch}});
+}
+
+Files serialize(const MacPolicy &policy) {
+  return withHeader({{"launch.json", serialize(policy.launch) + '\n'},
+                     {"proxy.json", serialize(policy.allowlist)},
+                     {"profile.sb", policy.profile}},
+                    policy.header, {{"target", "macos"}});
 }
 
 } // namespace sj::rt

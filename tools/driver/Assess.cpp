@@ -57,6 +57,7 @@ std::optional<CanonicalPolicy> lowerOther(const CompileOptions &compile,
       makeContext(diagnostics, compile.skill, compile.workspace, compile.home);
   if (!context)
     return std::nullopt;
+  context->target = compile.target;
   std::optional<TemplatePolicy> asked = readOther(manifest.str(), *context);
   if (!asked)
     return std::nullopt;
@@ -133,6 +134,7 @@ void Assessor::run(const CompileOptions &compile,
       makeContext(diagnostics, compile.skill, compile.workspace, compile.home);
   if (!context)
     return;
+  context->target = compile.target;
   if (!compile.outputFolder.empty())
     context->outputs = planOutput(outputFolderOf(compile, result.name),
                                   context->skill, diagnostics);

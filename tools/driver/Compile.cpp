@@ -17,6 +17,7 @@ std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
       makeContext(diagnostics, options.skill, options.workspace, options.home);
   if (!context)
     return std::nullopt;
+  context->target = options.target;
   if (!options.outputFolder.empty())
     context->outputs = planOutput(outputFolderOf(options, asked->name),
                                   context->skill, diagnostics);
@@ -28,9 +29,11 @@ std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
   return policy;
 }
 
-std::optional<Compilation> emitPolicy(CanonicalPolicy policy,
+std::optional<Compilation> emitPolicy(CanonicalPolicy policy, System target,
                                       Diagnostics &diagnostics) {
-  std::optional<FileSet> artifacts = emitLinux(policy, hostArch(), diagnostics);
+  std::optional<FileSet> artifacts =
+      target == System::MacOS ? emitMac(policy, diagnostics)
+                              : emitLinux(policy, hostArch(), diagnostics);
   if (!artifacts)
     return std::nullopt;
   return Compilation{std::move(policy), std::move(*artifacts)};

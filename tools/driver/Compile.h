@@ -4,6 +4,7 @@
 #define SJ_TOOLS_DRIVER_COMPILE_H
 
 #include "ir/Policy.h"
+#include "ir/System.h"
 
 #include <map>
 
@@ -19,6 +20,7 @@ struct CompileOptions {
   std::string outputFolder;
   /// The result goes to a folder in `outputFolder` that has the skill's name.
   bool outputByName = false;
+  System target = hostSystem;
 };
 
 /// File contents, by name.
@@ -35,8 +37,8 @@ struct Compilation {
 std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
                                           Diagnostics &diagnostics);
 
-/// Runs the target for this host. Writes nothing.
-std::optional<Compilation> emitPolicy(CanonicalPolicy policy,
+/// Runs the target that the policy was lowered for. Writes nothing.
+std::optional<Compilation> emitPolicy(CanonicalPolicy policy, System target,
                                       Diagnostics &diagnostics);
 
 } // namespace sj

@@ -6,6 +6,7 @@
 
 #include "ir/Printer.h"
 #include "passes/RealPath.h"
+#include "runtime/format/MacPolicy.h"
 #include "runtime/support/Failure.h"
 #include "runtime/support/Fd.h"
 #include "targets/Targets.h"
@@ -99,15 +100,20 @@ static void writeFiles(int folder, const FileSet &files) {
   }
 }
 
+/// The names in a policy folder, for each target.
+static constexpr llvm::ArrayRef<std::string_view> policyKinds[] = {
+    rt::linuxPolicyFiles, rt::macPolicyFiles};
+
 /// Removes only what a run puts there. False if something else is left.
-static bool removeStaging(int folder, const FileSet &artifacts) {
+static bool removeStaging(int folder) {
   constexpr int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
   Fd staging(openat(folder, stagingName, flags));
   if (!staging)
     return errno == ENOENT;
   if (Fd policy{openat(staging.get(), policyName, flags)})
-    for (const auto &[name, content] : artifacts)
-      unlinkat(policy.get(), name.c_str(), 0);
+    for (llvm::ArrayRef<std::string_view> kind : policyKinds)
+      for (std::string_view name : kind)
+        unlinkat(policy.get(), std::string(name).c_str(), 0);
   unlinkat(staging.get(), policyName, AT_REMOVEDIR);
   unlinkat(staging.get(), irName, 0);
   unlinkat(staging.get(), lockName, 0);
@@ -135,7 +141,7 @@ enum class OldPolicy { Absent, Same, Different };
 } // namespace
 
 /// Refuses a `policy` that we did not write. One of ours may be damaged, so it
-/// is known by its names: most of those that we write, and no other.
+/// is known by its names: most of those of one target, and no other.
 static OldPolicy inspectPolicy(int folder, const FileSet &artifacts) {
   mode_t type = typeOf(folder, policyName);
   if (type == 0)
@@ -152,11 +158,17 @@ static OldPolicy inspectPolicy(int folder, const FileSet &artifacts) {
 
   Fd policy = openFolder(folder, policyName);
   std::vector<std::string> names = listFolder(policy.get());
+  llvm::ArrayRef<std::string_view> kind = std::ranges::max(
+      policyKinds, {}, [&](llvm::ArrayRef<std::string_view> known) {
+        return llvm::count_if(names, [&](const std::string &name) {
+          return llvm::is_contained(known, name);
+        });
+      });
   for (const std::string &name : names)
-    if (!artifacts.contains(name) ||
+    if (!llvm::is_contained(kind, name) ||
         typeOf(policy.get(), name.c_str()) == S_IFDIR)
       throw foreign("it holds '" + name + "'");
-  if (!names.empty() && names.size() * 2 <= artifacts.size())
+  if (!names.empty() && names.size() * 2 <= kind.size())
     throw foreign("it lacks most of a policy's files");
 
   bool isSame = llvm::all_of(artifacts, [&](const auto &artifact) {
@@ -175,7 +187,7 @@ static OldPolicy prepare(int folder, const FileSet &artifacts) {
     if (typeOf(folder, name.c_str()) == S_IFDIR)
       throw Failure{"'" + name + "' here is a folder, so it is not replaced",
                     moveCure};
-  if (!removeStaging(folder, artifacts))
+  if (!removeStaging(folder))
     throw Failure{"'" + std::string(stagingName) + "' here is in the way",
                   moveCure};
   return old;
@@ -185,8 +197,7 @@ static void replaceEntries(int folder, const FileSet &artifacts,
                            const FileSet &files) {
   OldPolicy old = prepare(folder, artifacts);
 
-  auto cleanUp =
-      llvm::make_scope_exit([&] { removeStaging(folder, artifacts); });
+  auto cleanUp = llvm::make_scope_exit([&] { removeStaging(folder); });
   Fd staging = makeFolder(folder, stagingName);
   writeFiles(staging.get(), files);
   // An sj-exec may be halfway through the old folder: leave it if we can.

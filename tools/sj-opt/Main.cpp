@@ -16,6 +16,8 @@
 
 #include <unistd.h>
 
+extern "C" char **environ;
+
 using namespace sj;
 using llvm::StringRef;
 namespace cl = llvm::cl;
@@ -48,6 +50,12 @@ struct Options {
       "arch", cl::desc("The machine to emit for"), cl::init(hostArch()),
       cl::values(clEnumValN(Arch::X86_64, "x86_64", "64-bit x86"),
                  clEnumValN(Arch::AArch64, "aarch64", "64-bit Arm")),
+      cl::cat(category)};
+  cl::opt<System> target{
+      "target", cl::desc("The system that the passes lower for"),
+      cl::init(hostSystem),
+      cl::values(clEnumValN(System::Linux, "linux", "Linux"),
+                 clEnumValN(System::MacOS, "macos", "macOS")),
       cl::cat(category)};
   cl::list<std::string> queries{
       "query",
@@ -85,6 +93,7 @@ PassContext contextFor(const Options &options, Diagnostics &diagnostics) {
     auto [name, value] = StringRef(*entry).split('=');
     context.environment.try_emplace(name, value);
   }
+  context.target = options.target;
   context.skill = absolute(options.skill);
   context.workspace = absolute(options.workspace);
   context.home =

@@ -76,7 +76,8 @@ bool Batch::run(ArrayRef<std::string> folders) {
     CanonicalPolicy &policy = assessments[number].policy.value();
     if (!writes)
       compiled.push_back({std::move(policy)});
-    else if (auto compilation = emitPolicy(std::move(policy), diagnostics))
+    else if (auto compilation =
+                 emitPolicy(std::move(policy), common.target, diagnostics))
       compiled.push_back(std::move(*compilation));
   });
   auto onOutput = [&](auto step) {

@@ -35,7 +35,8 @@ static TextOption manifest("manifest", "FILE",
 static TextOption emit("emit", "ir", "Print the final IR; -o is then optional");
 static TextOption format("format", "text|json|sarif",
                          "Report on stderr as text, or else on stdout");
-static TextOption target("target", "linux", "The system to compile for");
+static TextOption target("target", "linux|macos",
+                         "The system to compile for (default: this one)");
 static TextOption lock("lock", "FILE",
                        "Refuse a skill that differs from this lock");
 static TextOption within("within", "FILE",
@@ -69,10 +70,8 @@ static std::optional<std::string> findMisuse() {
       return name + " has an empty value";
   }
 
-  if (target == "macos")
-    return "--target macos is not yet supported";
-  if (!target.empty() && target != "linux")
-    return "--target takes 'linux', not '" + target + "'";
+  if (!target.empty() && target != "linux" && target != "macos")
+    return "--target takes 'linux' or 'macos', not '" + target + "'";
   if (!format.empty() && format != "text" && format != "json" &&
       format != "sarif")
     return "--format takes 'text', 'json' or 'sarif', not '" + format + "'";
@@ -88,6 +87,12 @@ static std::optional<std::string> findMisuse() {
   if (output.empty() && emit.empty())
     return "no output is given: add -o DIR, or --emit ir";
   return std::nullopt;
+}
+
+static System targetSystem() {
+  if (target.empty())
+    return hostSystem;
+  return target == "macos" ? System::MacOS : System::Linux;
 }
 
 static void report(const Batch &batch, llvm::raw_ostream &out) {
@@ -124,7 +129,8 @@ int main(int argc, char **argv) {
       {.workspace = workspace,
        .home = home,
        .manifest = manifest,
-       .outputFolder = output},
+       .outputFolder = output,
+       .target = targetSystem()},
       {.approval = lock.empty() ? Approval::NotAsked : Approval::Required,
        .lockFile = lock,
        .within = within,
