@@ -7,6 +7,7 @@
 // `supplied` is what the baseline and the programs' closures allow: to declare
 // a class opens none of it that the manifest does not grant as well.
 
+#include "ir/Evaluator.h"
 #include "ir/PatternRelations.h"
 #include "passes/ClassPlaces.h"
 #include "passes/ClassRequests.h"
@@ -15,6 +16,7 @@
 #include "passes/PatternIndex.h"
 
 #include <map>
+#include <set>
 
 using namespace llvm;
 
@@ -37,6 +39,7 @@ public:
   /// The accesses that some grant of the host's files gives.
   Access hostAccess() const { return granted; }
   void carve(ClassEntry entry);
+  void forbidLinksAbove(const ClassEntry &entry, StringRef workspace);
   void carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places);
   /// Appends the denies to the rules.
   void finish();
@@ -54,6 +57,7 @@ private:
   PatternIndex supplied;
   Access granted = Access::None;
   std::vector<Rule> denies;
+  std::set<std::string> foldersAbove;
   std::vector<Segments> declaredKeyFolders;
 };
 
@@ -134,6 +138,26 @@ void Carver::carve(ClassEntry entry) {
     withholdFromSupplied(entry);
   else if (grants.anyNear(entry.pattern, meetsGrant))
     deny(std::move(entry));
+}
+
+/// A link in place of a missing or empty folder on the way to `entry` would
+/// carry it to where no rule guards it.
+void Carver::forbidLinksAbove(const ClassEntry &entry, StringRef workspace) {
+  if (declared.contains(entry.owner) || entry.pattern.empty())
+    return;
+  Segments way(entry.pattern.begin(), entry.pattern.end() - 1);
+  for (way.resize(literalLength(way)); !way.empty(); way.pop_back()) {
+    std::string folder = literalPrefix(way);
+    if (isWithin(workspace, folder) || !foldersAbove.insert(folder).second)
+      return;
+    if (grants.anyNear(way, [&](size_t number) {
+          const Rule &grant = rules[number];
+          return isManifestGrant(grant) && !grant.isPrivate &&
+                 hasAny(grant.access, Access::Write) &&
+                 covers(grant, folder, FileKind::Symlink);
+        }))
+      deny({.owner = entry.owner, .only = Only::Symlinks, .pattern = way});
+  }
 }
 
 static Anchors truncate(const Anchors &anchors, size_t depth) {
@@ -248,8 +272,10 @@ CanonicalPolicy carveClasses(CanonicalPolicy policy, PassContext &context) {
 
   checkRequests(policy.rules, places, declared, placed, anywhere,
                 context.diagnostics);
-  for (ClassEntry &entry : placed)
+  for (ClassEntry &entry : placed) {
+    carver.forbidLinksAbove(entry, places.workspace);
     carver.carve(std::move(entry));
+  }
   carver.carveAnywhere(anywhere, places);
   carver.finish();
   return policy;
