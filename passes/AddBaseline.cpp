@@ -50,12 +50,17 @@ private:
   void allowPrivate(Access access, CanonicalPattern pattern,
                     const std::set<std::string> &excepts = {});
   void furnish(Kind kind, StringRef path, std::string data = "");
+  bool isMounted(StringRef path) const {
+    return llvm::any_of(mounted,
+                        [&](StringRef tree) { return isWithin(path, tree); });
+  }
 
   void addSystem();
   void addRepository();
   void findHostPaths();
   void addDevices();
   void addTmpFolders();
+  void narrowDotLinks();
   void addScratchHome();
   void addSettings();
   void addEnvironment();
@@ -191,6 +196,41 @@ void Baseline::addTmpFolders() {
   }
 }
 
+/// Where ~/.config is a link and only ~/.config/app is granted, the rest of it
+/// must still be scratch. So the link gives way to one for each granted path.
+void Baseline::narrowDotLinks() {
+  std::map<std::string, std::string> narrower;
+  std::set<std::string> replaced;
+  for (const Furniture &item : policy.furniture) {
+    if (item.kind != Kind::Link || !item.path.starts_with(places.home + "/."))
+      continue;
+    RealPath real = resolvePath(item.path);
+    if (!real.isFolder || hostPaths.contains(real.path) ||
+        layout.isSystem(real.path) || isMounted(real.path))
+      continue;
+    auto isBelowAnother = [&](std::string path) {
+      while ((path = folderOf(path)) != real.path)
+        if (hostPaths.contains(path))
+          return true;
+      return false;
+    };
+    for (const std::string &path : hostPaths)
+      if (isWithin(path, real.path) && !isBelowAnother(path)) {
+        narrower[item.path + path.substr(real.path.size())] = path;
+        replaced.insert(item.path);
+      }
+  }
+  llvm::erase_if(policy.furniture, [&](const Furniture &item) {
+    return replaced.contains(item.path);
+  });
+  for (const std::string &link : replaced)
+    hostPaths.erase(link);
+  for (const auto &[link, target] : narrower) {
+    furnish(Kind::Link, link, target);
+    hostPaths.insert(link);
+  }
+}
+
 void Baseline::addScratchHome() {
   std::string key = places.skill + '\0' + places.workspace;
   std::string store =
@@ -201,9 +241,9 @@ void Baseline::addScratchHome() {
   const std::string &home = places.home;
   variables["HOME"] = home;
 
-  bool isDisplaced = home == "/" || llvm::any_of(mounted, [&](StringRef path) {
-                       return isWithin(home, path);
-                     });
+  bool isDisplaced = home == "/" || isMounted(home);
+  if (!isDisplaced)
+    narrowDotLinks();
   // The dot-names that hold the workspace or the skill.
   std::set<std::string> taken;
   for (const std::string &place : {places.workspace, places.skill})
@@ -295,6 +335,10 @@ void Baseline::addQuietRules() {
         for (const std::string &folder : above)
           patterns.push_back(literalPattern(joinPath(folder, path)));
     }
+    llvm::erase_if(patterns, [&](const CanonicalPattern &pattern) {
+      return isLiteral(pattern.segments) &&
+             above.contains(literalPrefix(pattern.segments));
+    });
     llvm::SmallVector<StringRef> probers;
     // An empty list gives one empty name, which means every program.
     programs.text.split(probers, ' ');

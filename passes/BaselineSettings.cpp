@@ -2,6 +2,7 @@
 
 #include "passes/BaselineSettings.h"
 
+#include "ir/Evaluator.h"
 #include "ir/Jail.h"
 #include "passes/ClassTable.h"
 #include "passes/HostFiles.h"
@@ -92,6 +93,10 @@ static void addGit(BaselineSettings &settings, const CanonicalPolicy &policy,
   // Housekeeping would outlive the command, and rewrite protected files.
   config += gitSetting("gc.auto", "0");
   config += gitSetting("maintenance.auto", "false");
+  // An upstream is kept in the configuration. To check out a remote's branch
+  // would fail half way for want of it.
+  if (!isDeclared(policy, "git-hooks"))
+    config += gitSetting("branch.autosetupmerge", "false");
   settings.variables["GIT_CONFIG_GLOBAL"] =
       addFile(settings, "gitconfig", config);
   settings.variables["GIT_CONFIG_NOSYSTEM"] = "1";
@@ -188,11 +193,45 @@ static void addUser(BaselineSettings &settings, const Places &places,
                     StringRef(users).rtrim(), name, id, getgid(), places.home);
 }
 
+static void addProgramSettings(BaselineSettings &settings,
+                               const CanonicalPolicy &policy) {
+  auto append = [&](StringRef program, const char *file, const char *text) {
+    if (llvm::any_of(policy.rules.files,
+                     [&](const FileRule<CanonicalPattern> &rule) {
+                       return rule.effect == Effect::Allow &&
+                              hasAny(rule.access, Access::Exec) &&
+                              covers(rule, program, FileKind::File);
+                     }))
+      settings.files[file] = readText(file) + "\n" + text + "\n";
+  };
+#define APPEND(program, file, text) append(program, file, text);
+#include "passes/data/baseline.def"
+}
+
+/// The major version of the node on the jail's PATH, if it has its headers.
+static std::string nodeVersion(const CanonicalPolicy &policy) {
+  auto path = llvm::find_if(policy.rules.env, [](const EnvRule &rule) {
+    return rule.name == "PATH" && rule.value;
+  });
+  std::string folders =
+      path == policy.rules.env.end() ? "" : path->value.value_or("");
+  for (StringRef folder : llvm::split(folders, ':')) {
+    std::string node = joinPath(folder, "node");
+    if (folder.empty() || !isExecutableFile(node))
+      continue;
+    std::string header =
+        readText(aboveBin(realPathOf(node)) + "/include/node/node_version.h");
+    return StringRef(header)
+        .split("#define NODE_MAJOR_VERSION ")
+        .second.take_while(llvm::isDigit)
+        .str();
+  }
+  return {};
+}
+
 static void addNetwork(BaselineSettings &settings,
                        const CanonicalPolicy &policy, const HostLayout &layout,
                        const PassContext &context) {
-  // NODE_USE_ENV_PROXY stays unset: it makes Node 22 print a warning at every
-  // start, and the stub DNS serves Node as it does any other client.
   for (StringRef name : tables::proxyVariables.words())
     settings.variables[name.str()] =
         "http://127.0.0.1:" + std::to_string(proxyPort);
@@ -201,6 +240,10 @@ static void addNetwork(BaselineSettings &settings,
 
   if (policy.rules.hosts.empty())
     return;
+  // Without it, the stub DNS serves Node as it does any other client.
+  if (std::string version = nodeVersion(policy);
+      !version.empty() && !tables::nodesThatWarn.has(version))
+    settings.variables["NODE_USE_ENV_PROXY"] = "1";
   for (StringRef name : tables::authorityVariables.words()) {
     std::string path = context.environment.lookup(name);
     bool isPassed = llvm::any_of(policy.rules.env, [&](const EnvRule &rule) {
@@ -222,6 +265,7 @@ makeBaselineSettings(const CanonicalPolicy &policy, const HostLayout &layout,
   settings.variables["PYTHONDONTWRITEBYTECODE"] = "1";
   addGit(settings, policy, repository, context);
   addRegistries(settings, policy, layout, context);
+  addProgramSettings(settings, policy);
   addNameService(settings);
   addUser(settings, policy.places, context);
   addNetwork(settings, policy, layout, context);
