@@ -6,6 +6,10 @@
 //
 // `supplied` is what the baseline and the programs' closures allow: to declare
 // a class opens none of it that the manifest does not grant as well.
+//
+// On macOS a grant may meet a class in another letter case, so no deny is left
+// out. And a folder can move between any two writable places there, so what is
+// unreadable anywhere is so in all of them.
 
 #include "ir/Evaluator.h"
 #include "ir/PatternRelations.h"
@@ -13,6 +17,7 @@
 #include "passes/ClassRequests.h"
 #include "passes/GitClass.h"
 #include "passes/Lowering.h"
+#include "passes/MacBaseline.h"
 #include "passes/PatternIndex.h"
 
 #include <map>
@@ -34,7 +39,7 @@ constexpr size_t maxAnchors = 16;
 
 class Carver {
 public:
-  Carver(Rules<CanonicalPattern> &all, const ClassSet &declared);
+  Carver(Rules<CanonicalPattern> &all, const ClassSet &declared, System target);
 
   /// The accesses that some grant of the host's files gives.
   Access hostAccess() const { return granted; }
@@ -52,6 +57,7 @@ private:
   std::vector<Rule> &rules;
   std::vector<QuietRule<CanonicalPattern>> &quiet;
   const ClassSet &declared;
+  bool isMac;
   /// The allows of Read or Write, and those of them that passes supplied.
   PatternIndex grants;
   PatternIndex supplied;
@@ -72,8 +78,10 @@ static Access grantedAccess(const Rule &rule) {
   return rule.access & Access::Read;
 }
 
-Carver::Carver(Rules<CanonicalPattern> &all, const ClassSet &declared)
-    : rules(all.files), quiet(all.quiet), declared(declared) {
+Carver::Carver(Rules<CanonicalPattern> &all, const ClassSet &declared,
+               System target)
+    : rules(all.files), quiet(all.quiet), declared(declared),
+      isMac(target == System::MacOS) {
   for (auto [number, rule] : enumerate(rules)) {
     if (grantedAccess(rule) == Access::None)
       continue;
@@ -136,7 +144,7 @@ void Carver::carve(ClassEntry entry) {
           joinSegments(folder, {AnyDepth{}, entry.pattern.back()}));
   if (declared.contains(entry.owner))
     withholdFromSupplied(entry);
-  else if (grants.anyNear(entry.pattern, meetsGrant))
+  else if (isMac || grants.anyNear(entry.pattern, meetsGrant))
     deny(std::move(entry));
 }
 
@@ -217,6 +225,13 @@ static Anchors findAnchors(ArrayRef<Rule> rules, const Places &places) {
 void Carver::carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places) {
   NeutralNames neutral(places.workspace);
   Anchors anchors = findAnchors(rules, places);
+  bool foldersMove = isMac && hasAny(granted, Access::Write);
+  for (const Rule &rule : rules)
+    if (foldersMove && hasAny(grantedAccess(rule), Access::Write) &&
+        !isManifestGrant(rule))
+      if (std::string prefix = literalPrefix(rule.pattern.segments);
+          !isWithin(prefix, "/dev"))
+        anchors[prefix] |= Access::Read;
   for (const auto &anchor : anchors) {
     if (any_of(anchors,
                [&](const auto &outer) { return reaches(outer, anchor); }))
@@ -233,10 +248,12 @@ void Carver::carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places) {
         continue;
       // The anchor's own path may end in the entry's name, or pass through it.
       for (size_t depth = start; depth < names.size(); ++depth)
-        if (overlaps({entry.pattern.front()}, {names[depth]}))
+        if (overlaps({entry.pattern.front()}, {names[depth]}) ||
+            (isMac && mayFoldTo(entry.pattern.front(), names[depth])))
           carve(entry.under(Segments(names.begin(), names.begin() + depth)));
-      ClassEntry below = entry.under(
-          entry.has(EntryFlags::EvenInPackages) ? everywhere : outsidePackages);
+      bool inPackages = entry.has(EntryFlags::EvenInPackages) ||
+                        (foldersMove && hasAny(entry.denied, Access::Read));
+      ClassEntry below = entry.under(inPackages ? everywhere : outsidePackages);
       below.flags |= EntryFlags::Scratch;
       carve(std::move(below));
     }
@@ -255,7 +272,7 @@ CanonicalPolicy carveClasses(CanonicalPolicy policy, PassContext &context) {
   Places places = policy.places == Places{}
                       ? Places{context.skill, context.workspace, context.home}
                       : policy.places;
-  Carver carver(policy.rules, declared);
+  Carver carver(policy.rules, declared, context.target);
 
   ClassPlaces found(places, context);
   found.addTable();
