@@ -7,6 +7,7 @@
 #include "passes/ClassTable.h"
 #include "passes/HostFiles.h"
 #include "passes/Lowering.h"
+#include "passes/MacBaseline.h"
 #include "passes/Tables.h"
 
 #include "llvm/Support/SHA256.h"
@@ -61,6 +62,7 @@ private:
   void addDevices();
   void addTmpFolders();
   void narrowDotLinks();
+  std::string scratchStore() const;
   void addScratchHome();
   void addSettings();
   void addEnvironment();
@@ -231,13 +233,16 @@ void Baseline::narrowDotLinks() {
   }
 }
 
-void Baseline::addScratchHome() {
+std::string Baseline::scratchStore() const {
   std::string key = places.skill + '\0' + places.workspace;
-  std::string store =
-      resolvePath(context.state).path + "/scratch/" +
-      llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(key)),
-                  /*LowerCase=*/true)
-          .substr(0, 16);
+  return resolvePath(context.state).path + "/scratch/" +
+         llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(key)),
+                     /*LowerCase=*/true)
+             .substr(0, 16);
+}
+
+void Baseline::addScratchHome() {
+  std::string store = scratchStore();
   const std::string &home = places.home;
   variables["HOME"] = home;
 
@@ -356,6 +361,12 @@ void Baseline::run() {
   // First, so that a home in /usr/home does not count as being in view.
   findHostPaths();
   addSystem();
+  if (context.target == System::MacOS) {
+    variables = addMacBaseline(
+        policy, makeBaselineSettings(policy, layout, repository, context),
+        scratchStore());
+    return addEnvironment();
+  }
   addDevices();
   addTmpFolders();
   addScratchHome();
