@@ -5,7 +5,6 @@
 #include "runtime/support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/Twine.h"
 
 using llvm::StringRef;
 

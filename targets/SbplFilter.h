@@ -3,7 +3,7 @@
 #ifndef SJ_TARGETS_SBPLFILTER_H
 #define SJ_TARGETS_SBPLFILTER_H
 
-#include "llvm/ADT/StringRef.h"
+#include "llvm/ADT/Twine.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <vector>
