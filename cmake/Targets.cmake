@@ -32,9 +32,13 @@ function(sj_program name)
   add_executable(${name} ${ARG_SOURCES})
   sj_configure_source(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK})
-  target_link_options(${name} PRIVATE
-    "$<IF:$<BOOL:${ARG_STATIC}>,-static-pie,-static-libstdc++;-static-libgcc>"
-    LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
+  if(APPLE) # It has no static C or C++ library.
+    target_link_options(${name} PRIVATE LINKER:-dead_strip,-dead_strip_dylibs)
+  else()
+    target_link_options(${name} PRIVATE
+      "$<IF:$<BOOL:${ARG_STATIC}>,-static-pie,-static-libstdc++;-static-libgcc>"
+      LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
+  endif()
 endfunction()
 
 # sj_unit_test(NAME SOURCES file... LINK lib...): GoogleTest and RapidCheck.

@@ -1,6 +1,21 @@
+# Of two files that end in Linux.cpp and Posix.cpp, a build takes one.
+if(APPLE)
+  set(SJ_PLATFORM Posix)
+elseif(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(SJ_PLATFORM Linux)
+else()
+  message(FATAL_ERROR "SkillJail has a jail for Linux and for macOS, but none "
+    "for ${CMAKE_SYSTEM_NAME}.")
+endif()
+
 add_subdirectory(support)
 add_subdirectory(format)
 add_subdirectory(report)
 add_subdirectory(proxy)
 add_subdirectory(launch)
-add_subdirectory(linux)
+if(APPLE OR SJ_BUILD_TESTS)
+  add_subdirectory(darwin)
+endif()
+if(NOT APPLE)
+  add_subdirectory(linux)
+endif()

@@ -6,8 +6,8 @@ sj_library(sjProxyCore
 
 find_path(SJ_asio_INCLUDE asio.hpp REQUIRED)
 sj_library(sjProxy
-  SOURCES Connection.cpp Dialer.cpp Io.cpp PlatformLinux.cpp Server.cpp
-  PRIVATE sjProxyCore sjLandlock Threads::Threads)
+  SOURCES Connection.cpp Dialer.cpp Io.cpp Platform${SJ_PLATFORM}.cpp Server.cpp
+  PRIVATE sjProxyCore $<$<PLATFORM_ID:Linux>:sjLandlock> Threads::Threads)
 target_include_directories(sjProxy SYSTEM PRIVATE ${SJ_asio_INCLUDE})
 # asio 1.22 does not see that clang has coroutines.
 target_compile_definitions(sjProxy PRIVATE

@@ -1,1 +1,2 @@
-sj_library(sjSupport SOURCES Channel.cpp Event.cpp Failure.cpp Fd.cpp Text.cpp)
+sj_library(sjSupport
+  SOURCES Channel${SJ_PLATFORM}.cpp Event.cpp Failure.cpp Fd.cpp Text.cpp)

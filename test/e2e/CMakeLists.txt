@@ -3,6 +3,7 @@ sj_program(sj-probe
   LINK Threads::Threads)
 set_target_properties(sj-probe PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test/bin)
+add_subdirectory(darwin)
 
 add_test(NAME e2e COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run)
 add_test(NAME e2e-ordinary-user COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run --ordinary-user)

@@ -1,3 +1,5 @@
+// A channel on Linux: each message is one sequenced packet.
+
 #include "runtime/support/Channel.h"
 #include "runtime/support/Failure.h"
 

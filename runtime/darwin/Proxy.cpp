@@ -1,0 +1,107 @@
+#include "runtime/darwin/Proxy.h"
+#include "runtime/darwin/Process.h"
+#include "runtime/proxy/Protocol.h"
+#include "runtime/support/Failure.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace sj::rt::darwin {
+
+constexpr std::string_view proxyCure =
+    "install sj-proxy in the same folder as sj-exec";
+
+Proxy::Proxy(const Allowlist &allowlist, const OwnFolders &folders,
+             std::function<void(const Event &)> onEvent)
+    : allowlist(allowlist), folders(folders), onEvent(std::move(onEvent)) {
+  if (!allowlist.hosts.empty()) {
+    std::string program = programPath("sj-proxy");
+    check(access(program.c_str(), X_OK), "run", program, proxyCure);
+  }
+  constexpr std::string_view action = "open a port for the proxy";
+  listener = adopt(socket(AF_INET, SOCK_STREAM, 0), action);
+  sockaddr_in address{};
+  address.sin_family = AF_INET;
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  auto *generic = reinterpret_cast<sockaddr *>(&address);
+  socklen_t size = sizeof address;
+  check(bind(listener.get(), generic, size), action);
+  check(fcntl(listener.get(), F_SETFL, O_NONBLOCK), action);
+  check(listen(listener.get(), SOMAXCONN), action);
+  check(getsockname(listener.get(), generic, &size), action);
+  this->allowlist.proxyPort = ntohs(address.sin_port);
+}
+
+Proxy::~Proxy() {
+  if (process && kill(process, SIGKILL) == 0)
+    waitpid(process, nullptr, 0);
+}
+
+/// Ctrl-C is for the command, and a pipe must close when that is done with it.
+static void detach() {
+  check(setsid(), "start a session");
+  Fd nothing(check(open("/dev/null", O_RDWR), "open", "/dev/null"));
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    check(dup2(nothing.get(), stream), "leave the standard streams");
+}
+
+void Proxy::start() {
+  std::string path = folders.keep("proxy.json", serialize(allowlist));
+  Fd rules = adopt(open(path.c_str(), O_RDONLY), "read the proxy's rules");
+  auto [ours, theirs] = makeChannel();
+  // There is no stub DNS here and no published port, so these two stay silent.
+  Fd dns = adopt(socket(AF_INET, SOCK_DGRAM, 0), "make a socket");
+  Fd sockets = makeChannel().first;
+  // In the order of proxy::Descriptor.
+  process = spawn(
+      {programPath("sj-proxy")}, {},
+      {rules.get(), theirs.get(), listener.get(), dns.get(), sockets.get()},
+      detach, proxyCure);
+  events = std::move(ours);
+}
+
+bool Proxy::takeEvent() {
+  std::optional<Message> message = receiveMessage(events.get());
+  std::optional<Event> event = message ? toEvent(*message) : std::nullopt;
+  if (event)
+    onEvent(*event);
+  else
+    events = Fd();
+  return event.has_value();
+}
+
+void Proxy::serve() {
+  if (events) {
+    if (!takeEvent())
+      trouble += "sj-exec: the proxy died, and the jail lost its network\n";
+  } else if (!std::exchange(wasStarted, true)) {
+    try {
+      start();
+    } catch (const Failure &failure) {
+      trouble += "sj-exec: the jail has no network: " + failure.cause + "\n";
+    }
+  } else {
+    // With no proxy, connections fail at once.
+    Fd refused(accept(listener.get(), nullptr, nullptr));
+  }
+}
+
+static bool isReadable(const Fd &fd, std::chrono::milliseconds patience) {
+  pollfd watched{fd.get(), POLLIN, 0};
+  return fd && poll(&watched, 1, static_cast<int>(patience.count())) > 0;
+}
+
+void Proxy::finish() {
+  if (!wasStarted && isReadable(listener, {}))
+    serve();
+  if (events && shutdown(events.get(), SHUT_WR) == 0)
+    while (isReadable(events, 2 * proxy::deliveryTime))
+      takeEvent();
+}
+
+} // namespace sj::rt::darwin
