@@ -259,7 +259,7 @@ CanonicalPolicy hashLock(CanonicalPolicy policy, PassContext &context) {
   for (const Entry &entry : entries)
     if (std::optional<LockedFile> file = reader.lock(entry))
       lock.files.push_back(std::move(*file));
-  leaveOutOutputs(lock.files, policy, context);
+  leaveOutOutputs(lock.files, policy);
   warnOfLinksOut(lock.files, policy, context);
   lock.digest = digestAll(lock.files, policy.manifest);
   if (!reader.hasFailed())

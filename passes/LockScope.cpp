@@ -1,5 +1,6 @@
 // A skill may hold its own lock and compiled policy, which no lock can cover.
-// Anyone can give a file such a name, so what is left out is also shut.
+// Anyone can give a file such a name, so what is left out is also shut. The
+// output of this very run needs neither: it is not listed, and is replaced.
 
 #include "passes/LockScope.h"
 
@@ -9,8 +10,6 @@
 #include "passes/Tables.h"
 
 #include "llvm/ADT/StringSet.h"
-
-#include <set>
 
 using namespace llvm;
 
@@ -30,16 +29,10 @@ static bool isPlainData(const LockedFile &file) {
   return file.kind == LockedFile::Kind::File && (file.mode & 07111) == 0;
 }
 
-void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy,
-                     const PassContext &context) {
+void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy) {
   const std::string &skill = policy.places.skill;
   if (skill.empty())
     return;
-  // The output of this very run was not even listed.
-  std::set<std::string> shut;
-  for (const std::string &output : context.outputs)
-    if (isWithin(output, skill))
-      shut.insert(output);
 
   StringSet<> outputs;
   size_t folders = 0;
@@ -49,10 +42,11 @@ void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy,
       for (StringRef name : outputNames.words())
         outputs.insert(
             (StringRef(file.path).drop_back(lockName.size()) + name).str());
+  std::vector<std::string> shut;
   erase_if(files, [&](const LockedFile &file) {
     bool isOutput = outputs.contains(file.path) && isPlainData(file);
     if (isOutput)
-      shut.insert(joinPath(skill, file.path));
+      shut.push_back(joinPath(skill, file.path));
     return isOutput;
   });
 

@@ -9,8 +9,7 @@ namespace sj {
 
 /// Takes what sjc writes out of `files`, and makes it unreadable in the jail,
 /// so that nothing outside the lock can run.
-void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy,
-                     const PassContext &context);
+void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy);
 
 /// Warns of links whose targets are neither the skill's nor the system's.
 void warnOfLinksOut(llvm::ArrayRef<LockedFile> files,

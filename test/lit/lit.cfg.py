@@ -10,6 +10,7 @@ look at them afterwards, add --param=keep=DIR.
 """
 
 import atexit
+import importlib.util
 import os
 import shutil
 import tempfile
@@ -46,3 +47,6 @@ config.environment = {
 config.available_features.add(os.uname().machine)
 if os.geteuid() != 0:
     config.available_features.add("non-root")
+for module in ["jsonschema", "yaml"]:
+    if importlib.util.find_spec(module):
+        config.available_features.add(f"python-{module}")
