@@ -2,6 +2,7 @@
 #include "runtime/linux/Paths.h"
 #include "runtime/support/Failure.h"
 
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -17,6 +18,15 @@ std::string terminalName() {
 
 JobControl::JobControl()
     : tty(open("/dev/tty", O_RDWR | O_NOCTTY | O_CLOEXEC)) {}
+
+bool JobControl::usesTerminal() const {
+  return isatty(STDIN_FILENO) || isatty(STDOUT_FILENO) || isatty(STDERR_FILENO);
+}
+
+void JobControl::leaveUnusedTerminal() const {
+  if (tty && !usesTerminal())
+    check(ioctl(tty.get(), TIOCNOTTY), "leave the terminal");
+}
 
 void JobControl::holdSignals() {
   sigset_t all;

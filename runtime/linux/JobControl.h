@@ -19,6 +19,11 @@ public:
   JobControl();
   /// The controlling terminal, if there is one.
   const Fd &terminal() const { return tty; }
+  /// Whether a standard stream is a terminal.
+  bool usesTerminal() const;
+  /// In the child. A command that was given no terminal must not find the
+  /// keyboard through /dev/tty. Throws a Failure.
+  void leaveUnusedTerminal() const;
 
   /// Before the fork. Throws a Failure.
   void holdSignals();

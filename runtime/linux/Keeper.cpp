@@ -102,10 +102,9 @@ private:
     if (!ended &&
         std::ranges::any_of(std::span(watched).subspan(firstTrigger), isReady))
       startProxy();
-    if (isReady(watched[1]) && !takeEvent(init.channel) && !ended) {
-      trouble += "sj-exec: the jail's broker died, and the jail with it\n";
-      endJail();
-    }
+    if (isReady(watched[1]))
+      takeEvent(init.channel);
+    noticeLoss();
     if (isReady(watched[2]) && proxyEvents && !takeEvent(proxyEvents))
       trouble += "sj-exec: the proxy died, and the jail lost its network\n";
     size_t index = firstClient;
@@ -116,8 +115,17 @@ private:
     if (isReady(watched[0]) && !ended) {
       Fd client = folder->accept();
       askInit("follow", "followed");
-      greet(std::move(client));
+      noticeLoss();
+      if (!ended)
+        greet(std::move(client));
     }
+  }
+
+  void noticeLoss() {
+    if (ended || (init.channel && lastAnswer != "ended"))
+      return;
+    trouble += "sj-exec: the jail's broker died, and the jail with it\n";
+    endJail();
   }
 
   /// False if no answer comes.
@@ -193,10 +201,16 @@ private:
       return true;
     }
 
+    takeQueuedEvents();
+    noticeLoss();
     if (!folder || message->is("end"))
       endJail();
-    takeQueuedEvents();
     client.report.merge(std::exchange(unowned, {}));
+    for (size_t i = 2; i + 1 < message->fields.size(); i += 2)
+      if (const std::string &path = message->fields[i];
+          !client.report.mentions(path) && hostHas(path))
+        client.report.add(
+            {Event::Outcome::Hint, "read", path, message->fields[i + 1]});
     bool failed = message->is("finish", 1) && message->fields[1] == "failed";
     std::string text = client.report.render(
         policy.header, failed ? Report::Hints::Show : Report::Hints::Hide);

@@ -5,7 +5,8 @@
 // with {"jail", DIGEST} and a pidfd of the jail's first process. It may send:
 //   {"audit"} with the log's descriptor
 //   {"attach", PATH, REASON, ...} with descriptors, as in Init.h
-//   {"finish", "ok" or "failed"} when its command has ended
+//   {"finish", "ok" or "failed", PATH, REASON, ...} when its command has ended,
+//     with the paths on its command line that are not in view
 //   {"end"}, to end a kept jail
 // The last two are answered with {"report", REFUSALS, TROUBLE}.
 

@@ -10,6 +10,7 @@
 #include "runtime/report/AuditLog.h"
 #include "runtime/support/Failure.h"
 
+#include <filesystem>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -32,6 +33,20 @@ static void protect(std::vector<std::string> &list, const std::string &path,
     list.insert(list.end(), {real, what + " is never written"});
 }
 
+/// An earlier command could have left a link, to have its text appended to a
+/// file of its choice.
+static void checkWayToLog(const std::string &log,
+                          const CompiledPolicy &policy) {
+  for (const std::string &path : linksAndTarget(log))
+    if (readLink(AT_FDCWD, path) &&
+        policy.files
+            .judge(policy.files.walk(path), FileOp::Write, FileKind::Symlink)
+            .allowed)
+      throw Failure{"the way to the audit log passes through '" + path +
+                        "', a link that the skill could have made",
+                    "give --audit the log's real path"};
+}
+
 /// Waits for the keeper's greeting. Nothing if that keeper has just ended.
 static std::optional<Message> greeting(const Fd &keeper) {
   std::optional<Message> message = receiveMessage(keeper.get());
@@ -50,6 +65,39 @@ static void printReport(const Fd &keeper, const LaunchOptions &options) {
   writeAll(STDERR_FILENO, text);
 }
 
+/// `ls`, `cp` and `cd` give up at a stat, which the broker does not see. So
+/// when a command fails, the paths that it names and the jail lacks are looked
+/// up.
+static void addUnseenPaths(std::vector<std::string> &list, char **command,
+                           const CompiledPolicy &policy,
+                           const std::string &current) {
+  constexpr size_t mostFields = 64, longestWord = 1024;
+  auto consider = [&](std::string word) {
+    if (word.starts_with("~/") || word.starts_with("$HOME/"))
+      word.replace(0, word.find('/'), policy.header.home);
+    if (word.find_first_of("./") == std::string::npos ||
+        word.size() > longestWord || list.size() >= mostFields)
+      return;
+    std::string path = (std::filesystem::path(current) / word / "")
+                           .lexically_normal()
+                           .parent_path();
+    Verdict verdict = policy.files.judge(policy.files.walk(path), FileOp::Read,
+                                         FileKind::File);
+    if (!verdict.allowed && !openReal(AT_FDCWD, path) && errno == ENOENT)
+      list.insert(list.end(), {path, std::string(verdict.reason)});
+  };
+  for (char **argument = command + 1; *argument; ++argument) {
+    std::string_view text = *argument;
+    consider(std::string(text));
+    // It may be a line for a shell.
+    for (size_t end; !text.empty();
+         text.remove_prefix(std::min(end + 1, text.size()))) {
+      end = std::min(text.find_first_of(" \t\n;&|<>()=\"'"), text.size());
+      consider(std::string(text.substr(0, end)));
+    }
+  }
+}
+
 /// In the child. Never returns to the caller's code, whatever happens.
 [[noreturn]] static void becomeCommand(const LaunchOptions &options,
                                        Confinement &confinement,
@@ -59,9 +107,10 @@ static void printReport(const Fd &keeper, const LaunchOptions &options) {
                                        bool existsOnHost) {
   try {
     check(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the command to sj-exec");
+    job.leaveUnusedTerminal();
     Fd listener = confinement.enter();
     std::vector<int> fds{listener.get()};
-    if (job.terminal())
+    if (job.terminal() && job.usesTerminal())
       fds.push_back(job.terminal().get());
     if (!sendMessage(keeper.get(), attach, fds))
       failWithErrno("reach the jail's keeper");
@@ -120,9 +169,11 @@ void launch(const LaunchOptions &options) {
     attach.insert(attach.end(), {program, "SkillJail is never written"});
   if (folder)
     protect(attach, options.keep, "the folder of --keep");
-  Fd audit = options.audit.empty() ? Fd() : openAuditLog(options.audit);
-  if (audit && !namesStream(options.audit))
+  if (!options.audit.empty() && !namesStream(options.audit)) {
+    checkWayToLog(options.audit, policy);
     protect(attach, options.audit, "the audit log");
+  }
+  Fd audit = options.audit.empty() ? Fd() : openAuditLog(options.audit);
   bool existsOnHost = hostCanRun(options.command[0]);
   std::vector<std::string> environment = environmentFor(policy.header, current);
   // Until it runs the command, the child is a copy of this process in the jail.
@@ -157,7 +208,10 @@ void launch(const LaunchOptions &options) {
     becomeCommand(options, confinement, job, keeper, attach, environment,
                   existsOnHost);
   int status = job.await(child);
-  sendMessage(keeper.get(), {"finish", status == 0 ? "ok" : "failed"});
+  std::vector<std::string> finish{"finish", status == 0 ? "ok" : "failed"};
+  if (status != 0)
+    addUnseenPaths(finish, options.command, policy, current);
+  sendMessage(keeper.get(), finish);
   printReport(keeper, options);
   JobControl::exitAs(status);
 }

@@ -218,10 +218,10 @@ void View::mountDev(const std::string &path) {
 void View::mountAt(const Fd &tree, const std::string &path, mode_t type) {
   Fd point = openReal(root.get(), "." + path);
   if (isOwn(path) && !(point && S_ISDIR(typeOf(point)) == S_ISDIR(type))) {
+    if (point || errno != ENOENT)
+      clear(path);
     Fd parent = ownFolder(parentOf(path));
     std::string name = nameOf(path);
-    if (backing(parentOf(path)) == Kind::Scratch)
-      clear(path);
     // Another jail with the same scratch home may be doing the same.
     if ((S_ISDIR(type) ? mkdirat(parent.get(), name.c_str(), 0755)
                        : mknodat(parent.get(), name.c_str(), 0644, 0)) < 0 &&
@@ -313,37 +313,60 @@ Fd View::hostParent(const std::string &path, Missing missing) const {
 }
 
 void View::follow(std::string_view path) {
-  for (const auto &[step, anchor] : grafts) {
-    if (!isWithin(step.path, path))
-      continue;
-    auto onHost = [anchor = anchor](const std::string &entry, int flags) {
-      return openReal(anchor->folder.get(), "." + below(anchor->path, entry),
-                      O_PATH | flags);
-    };
-    Fd wanted = onHost(step.path, O_NOFOLLOW);
-    Fd shown = openReal(root.get(), "." + step.path, O_PATH | O_NOFOLLOW);
-    struct stat a, b;
-    if (wanted && shown && fstat(wanted.get(), &a) == 0 &&
-        fstat(shown.get(), &b) == 0 && sameFile(a, b))
-      continue;
+  for (const Graft &graft : grafts)
+    if (isWithin(graft.step.path, path))
+      follow(graft);
+}
 
-    RaisedCapability mounting(CAP_SYS_ADMIN);
-    // EINVAL: nothing is mounted there.
-    if (shown && umount2(step.path.c_str(), MNT_DETACH | UMOUNT_NOFOLLOW) < 0 &&
-        errno != EINVAL)
-      failWithErrno("unmount", step.path);
-    clear(step.path);
-    if (!wanted) {
-      std::string parent = parentOf(step.path);
-      while (parent != anchor->path && !onHost(parent, O_DIRECTORY))
-        parent = parentOf(parent);
-      if (isOwn(step.path))
-        ownFolder(parent);
-    } else if (std::optional<std::string> target = readLink(wanted.get(), "")) {
-      apply({Kind::Link, step.path, *target});
-    } else {
-      bind(step, wanted);
-    }
+bool View::refresh(std::string_view path) {
+  auto stale = std::ranges::find_if(grafts, [&](const Graft &graft) {
+    return isWithin(path, graft.step.path) && !isCurrent(graft);
+  });
+  if (stale != grafts.end())
+    follow(*stale);
+  return stale != grafts.end();
+}
+
+Fd View::onHost(const Graft &graft, const std::string &path, int flags) const {
+  return openReal(graft.anchor->folder.get(),
+                  "." + below(graft.anchor->path, path), O_PATH | flags);
+}
+
+bool View::isCurrent(const Graft &graft) const {
+  Fd wanted = onHost(graft, graft.step.path, O_NOFOLLOW);
+  Fd shown = openReal(root.get(), "." + graft.step.path, O_PATH | O_NOFOLLOW);
+  struct stat a, b;
+  if (!wanted || !shown || fstat(wanted.get(), &a) < 0 ||
+      fstat(shown.get(), &b) < 0)
+    return !wanted && !shown;
+  return S_ISLNK(a.st_mode)
+             ? readLink(wanted.get(), "") == readLink(shown.get(), "")
+             : sameFile(a, b);
+}
+
+void View::follow(const Graft &graft) {
+  const std::string &path = graft.step.path;
+  Fd wanted = onHost(graft, path, O_NOFOLLOW);
+  if (wanted && isCurrent(graft))
+    return;
+  RaisedCapability mounting(CAP_SYS_ADMIN);
+  // EINVAL: nothing is mounted there.
+  if (openReal(root.get(), "." + path) &&
+      umount2(path.c_str(), MNT_DETACH | UMOUNT_NOFOLLOW) < 0 &&
+      errno != EINVAL && errno != ENOENT)
+    failWithErrno("unmount", path);
+
+  if (!wanted) {
+    clear(path);
+    std::string parent = parentOf(path);
+    while (parent != graft.anchor->path && !onHost(graft, parent, O_DIRECTORY))
+      parent = parentOf(parent);
+    if (isOwn(path))
+      ownFolder(parent);
+  } else if (std::optional<std::string> target = readLink(wanted.get(), "")) {
+    apply({Kind::Link, path, *target});
+  } else {
+    bind(graft.step, wanted);
   }
 }
 

@@ -50,6 +50,9 @@ public:
   Fd hostParent(const std::string &path, Missing missing) const;
   /// Brings the grafts at or below `path` into line with the host.
   void follow(std::string_view path);
+  /// The same for the graft that holds `path`, which the host or another jail
+  /// may have made or replaced. True if it was out of date.
+  bool refresh(std::string_view path);
 
 private:
   struct Anchor {
@@ -63,6 +66,9 @@ private:
   };
 
   void holdAnchors(const std::vector<MountStep> &steps, bool kept);
+  Fd onHost(const Graft &graft, const std::string &path, int flags) const;
+  bool isCurrent(const Graft &graft) const;
+  void follow(const Graft &graft);
   void apply(const MountStep &step);
   void bind(const MountStep &step, const Fd &source);
   void mountScratch(const MountStep &step);

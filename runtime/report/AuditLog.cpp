@@ -5,6 +5,7 @@
 
 #include <ctime>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 namespace sj::rt {
 
@@ -13,15 +14,20 @@ bool namesStream(const std::string &path) {
 }
 
 Fd openAuditLog(const std::string &path) {
-  // An earlier command could have left a link here, to have its text appended
-  // to a file of its choice.
-  int follow = namesStream(path) ? 0 : O_NOFOLLOW;
-  return Fd(check(
-      open(path.c_str(),
-           O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | follow, 0600),
-      "open the audit log", path,
-      "give --audit a file, not a link, in a folder that you can "
-      "write"));
+  constexpr std::string_view cure =
+      "give --audit a plain file, in a folder that you can write";
+  // An earlier command could have left a link or a FIFO in its place.
+  int wary = namesStream(path) ? 0 : O_NOFOLLOW | O_NONBLOCK;
+  Fd log(check(open(path.c_str(),
+                    O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | wary,
+                    0600),
+               "open the audit log", path, cure));
+  struct stat status;
+  check(fstat(log.get(), &status), "examine the audit log", path);
+  if (wary && !S_ISREG(status.st_mode))
+    throw Failure{"the audit log '" + path + "' is not a plain file",
+                  std::string(cure)};
+  return log;
 }
 
 static std::string timeNow() {

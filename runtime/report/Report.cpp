@@ -41,6 +41,14 @@ void Report::add(const Event &event, size_t times) {
     group->rest.times += times;
 }
 
+bool Report::mentions(std::string_view target) const {
+  return std::ranges::any_of(groups, [&](const Group &group) {
+    return std::ranges::any_of(group.lines, [&](const Line &line) {
+      return line.event.target == target;
+    });
+  });
+}
+
 void Report::merge(const Report &other) {
   for (const Group &group : other.groups) {
     for (const Line &line : group.lines)

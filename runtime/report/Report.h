@@ -13,6 +13,7 @@ public:
   enum class Hints { Show, Hide };
 
   void add(const Event &event, size_t times = 1);
+  bool mentions(std::string_view target) const;
   void merge(const Report &other);
   /// Empty if there is nothing to tell. It is safe for a terminal.
   std::string render(const PolicyHeader &policy, Hints hints) const;

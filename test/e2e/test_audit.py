@@ -106,3 +106,16 @@ def test_a_log_that_cannot_be_opened_stops_the_run(world):
     result = world.jailed("touch ran", "--audit", world.canary / "audit.jsonl")
     assert result.status == 125 and "audit.jsonl" in result.stderr
     assert not world.path("ran").exists()
+
+
+@pytest.mark.parametrize("plant, log, message", [
+    ("ln -s ../outside logs", "logs/canary", "a link that the skill could have made"),
+    ("ln -s ../outside/canary log", "log", "a link that the skill could have made"),
+    ("mkfifo log", "log", "cannot open the audit log"),
+])
+def test_what_an_earlier_command_left_in_the_logs_place(world, plant, log, message):
+    world.compile()
+    world.jailed(plant).clean()
+    with world.unchanged():
+        result = world.jailed("cat ~/.netrc", "--audit", log)
+    assert result.status == 125 and message in result.stderr

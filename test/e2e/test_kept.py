@@ -119,3 +119,11 @@ def test_a_jail_whose_folder_is_removed_ends_by_itself(world):
     assert processes_with(str(folder))
     shutil.rmtree(folder)
     wait_until(lambda: not processes_with(str(folder)), "the keeper ends")
+
+
+def test_a_jail_whose_broker_dies_says_so_and_makes_way(world, kept):
+    world.jailed("touch /tmp/old", *kept).clean()
+    starve = python("import resource; resource.prlimit(1, resource.RLIMIT_NOFILE, (1, 1));"
+                    " open('/etc/passwd'); open('/etc/group')")
+    world.jailed(starve, *kept).failed("the jail's broker died")
+    world.jailed("test ! -e /tmp/old", *kept).clean()

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from world import CANARY, python
+from world import ABSENT, CANARY, finish, python
 
 
 @pytest.mark.every_layout
@@ -91,3 +91,31 @@ def test_a_grant_on_one_file_is_never_widened(world):
     world.contained("sed -i s/a/b/ out.json").refused("write", "sed")
     world.jailed("echo b > out.json").clean()
     assert world.path("out.json").read_text() == "b\n"
+
+
+@pytest.mark.every_layout
+@pytest.mark.parametrize("meanwhile", ["mkdir -p out", "mkdir out; rm -r out; mkdir out"])
+def test_a_grant_that_another_jail_makes_meanwhile(world, meanwhile):
+    world.compile(fs={"write": ["out"]})
+    first = world.start(world.in_jail("echo ready; read go; mkdir -p out; echo text > out/a"))
+    first.stdout.readline()
+    world.jailed(meanwhile).clean()
+    finish(first, "go\n").clean()
+    assert world.path("out/a").read_text() == "text\n"
+
+
+def test_a_granted_file_that_the_host_replaces_meanwhile(world):
+    world.write("log", "old\n")
+    world.compile(fs={"write": ["log"]})
+    command = world.start(world.in_jail("echo ready; read go; echo more >> log"))
+    command.stdout.readline()
+    world.write("saved", "new\n").rename(world.path("log"))
+    finish(command, "go\n").clean()
+    assert world.path("log").read_text() == "new\nmore\n"
+
+
+def test_no_write_goes_astray_from_a_grant_that_has_moved(world):
+    world.write("out/tmp/a")
+    world.compile(fs={"write": ["out", "old"]})
+    world.jailed(f"cd out/tmp; mv {world.workspace}/out {world.workspace}/old; echo x > f") \
+        .failed(ABSENT)

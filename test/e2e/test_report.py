@@ -95,3 +95,11 @@ def test_a_link_across_rules_is_explained_if_the_command_fails(world):
     world.compile()
     world.contained("ln CLAUDE.md alias", CROSSES).refused("write", "CLAUDE.md", "other rules")
     world.unnoticed("mkdir node_modules; touch a; mv a node_modules/")
+
+
+@pytest.mark.parametrize("line", ["ls ~/Documents", "cp ~/Documents/diary.txt .",
+                                  "cd ../home/Documents/", "cat ~/Documents/diary.txt"])
+def test_a_command_that_gives_up_at_a_stat_is_explained(world, line):
+    world.compile()
+    result = world.contained(line, "No such file|can't cd")
+    assert len(result.refused("read", "~/Documents", "not in fs.read").refusals) == 1

@@ -63,11 +63,11 @@ def run(request, world):
                         "built": ["$WORKSPACE"] if request.param == "built" else []})
     terminal = Terminal(world)
 
-    def type_command(command):
+    def type_command(command, redirections=""):
         options = ["--keep", world.keep()] if request.param == "kept" else []
         line = command if request.param == "bare" else world.in_jail(command, *options)
         # From a file, so that the terminal's echo matches no expectation.
-        world.write(world.base / "line", shlex.join(line))
+        world.write(world.base / "line", f"{shlex.join(line)} {redirections}")
         terminal.type(f'eval "$(< {world.base}/line)"\n')
         return terminal
 
@@ -156,3 +156,8 @@ def test_a_terminal_of_its_own(run):
             heard += os.read(master, 99)
         """))
     terminal.expect_status(0)
+
+
+def test_a_command_that_was_given_no_terminal_finds_none(run):
+    terminal = run(["sh", "-c", "true < /dev/tty"], "< /dev/null > /dev/null 2>&1")
+    terminal.expect_status(0 if run.mode == "bare" else 2)

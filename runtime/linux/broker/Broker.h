@@ -74,6 +74,7 @@ private:
 
   const CompiledPolicy &policy;
   View &view;
+  Resolver resolver{view};
   bool kept;
   /// The Landlock rules that let the command open something by itself.
   std::vector<LandlockRule> direct;

@@ -10,10 +10,6 @@ namespace sj::rt {
 
 using Missing = View::Missing;
 
-static Place resolveEntry(const Caller &caller, int folder, uint64_t path) {
-  return resolve(caller, folder, caller.readString(path), Last::Entry);
-}
-
 /// The last name as it was spelt, so that the kernel gives its own errors.
 static std::string spelling(const Place &place) {
   return place.name + (place.endsInSlash ? "/" : "");
@@ -64,8 +60,8 @@ Reply Broker::makeEntry(const Caller &caller, const Place &place, FileKind kind,
 
 Reply Broker::makeFolder(const Caller &caller, int folder, uint64_t path,
                          mode_t mode) {
-  return makeEntry(caller, resolveEntry(caller, folder, path), FileKind::Folder,
-                   [=](int parent, const char *name) {
+  return makeEntry(caller, resolver.entry(caller, folder, path),
+                   FileKind::Folder, [=](int parent, const char *name) {
                      return Reply::of(mkdirat(parent, name, mode));
                    });
 }
@@ -74,7 +70,7 @@ Reply Broker::makeNode(const Caller &caller, int folder, uint64_t path,
                        mode_t mode) {
   if (S_ISCHR(mode) || S_ISBLK(mode))
     return Reply::failure(EPERM);
-  return makeEntry(caller, resolveEntry(caller, folder, path), FileKind::File,
+  return makeEntry(caller, resolver.entry(caller, folder, path), FileKind::File,
                    [=](int parent, const char *name) {
                      return Reply::of(mknodat(parent, name, mode, 0));
                    });
@@ -85,7 +81,7 @@ Reply Broker::makeSymlink(const Caller &caller, uint64_t target, int folder,
   std::string text = caller.readString(target);
   if (text.empty())
     return Reply::failure(ENOENT);
-  return makeEntry(caller, resolveEntry(caller, folder, path),
+  return makeEntry(caller, resolver.entry(caller, folder, path),
                    FileKind::Symlink, [&](int parent, const char *name) {
                      return Reply::of(symlinkat(text.c_str(), parent, name));
                    });
@@ -95,7 +91,7 @@ Reply Broker::remove(const Caller &caller, int folder, uint64_t path,
                      int flags) {
   if (flags & ~AT_REMOVEDIR)
     return Reply::failure(EINVAL);
-  Place place = resolveEntry(caller, folder, path);
+  Place place = resolver.entry(caller, folder, path);
   if (!place.status)
     return judge.missing(caller, FileOp::Write, place);
   if (flags && view.isFixed(place.path))
@@ -123,10 +119,10 @@ Reply Broker::rename(const Caller &caller, int oldFolder, uint64_t oldPath,
   bool exchange = flags & RENAME_EXCHANGE;
   if (flags != 0 && flags != RENAME_NOREPLACE && flags != RENAME_EXCHANGE)
     return Reply::failure(EINVAL);
-  Place from = resolveEntry(caller, oldFolder, oldPath);
+  Place from = resolver.entry(caller, oldFolder, oldPath);
   if (!from.parent)
     return judge.missing(caller, FileOp::Write, from);
-  Place to = resolveEntry(caller, newFolder, newPath);
+  Place to = resolver.entry(caller, newFolder, newPath);
   if (!to.parent)
     return judge.missing(caller, FileOp::Write, to, Judge::Needs::Parent);
   if (from.isDots() || to.isDots())
@@ -179,12 +175,12 @@ Reply Broker::link(const Caller &caller, int oldFolder, uint64_t oldPath,
                    int newFolder, uint64_t newPath, int flags) {
   if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
     return Reply::failure(EINVAL);
-  Place from = resolveAt(
+  Place from = resolver.at(
       caller, oldFolder, oldPath,
       flags & AT_SYMLINK_FOLLOW ? flags : flags | AT_SYMLINK_NOFOLLOW);
   if (!from.status)
     return judge.missing(caller, FileOp::Read, from);
-  Place to = resolveEntry(caller, newFolder, newPath);
+  Place to = resolver.entry(caller, newFolder, newPath);
 
   if (to.parent && !to.status) {
     bool allowed = judge.allows(caller, FileOp::Write, to, from.kind());

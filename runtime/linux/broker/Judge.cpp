@@ -29,10 +29,17 @@ void Judge::protect(std::string path, std::string reason) {
 Verdict Judge::verdict(FileOp op, const Place &place, FileKind kind) const {
   if (place.isForeign)
     return {false, policy.files.defaultReason(op)};
-  if (op == FileOp::Write || op == FileOp::MakeDir || op == FileOp::Connect)
+  if (op == FileOp::Write || op == FileOp::MakeDir || op == FileOp::Connect) {
     for (const auto &[path, reason] : protectedPaths)
       if (isWithin(place.path, path))
         return {false, reason};
+    // The rest of /proc is the host's kernel, and the memory of commands that
+    // are still on their way in. No grant opens those.
+    if (view.backing(place.path) == MountStep::Kind::Proc &&
+        !place.path.ends_with("/comm") &&
+        !place.path.ends_with("/oom_score_adj"))
+      return {false, "the kernel's settings are never written"};
+  }
   return policy.files.judge(policy.files.walk(place.path), op, kind);
 }
 

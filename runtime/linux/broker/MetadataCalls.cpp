@@ -94,14 +94,14 @@ Change setSize(off_t size) {
   return [=](const char *path) { return truncate(path, size); };
 }
 
-std::optional<Request> decode(const Caller &c) {
+std::optional<Request> decode(const Caller &c, Resolver &resolver) {
   auto byPath = [&](int flags = 0) {
-    return resolveAt(c, AT_FDCWD, c.arg(0), flags);
+    return resolver.at(c, AT_FDCWD, c.arg(0), flags);
   };
   auto byFolder = [&](int flags = 0) {
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH))
       throw CallError{EINVAL};
-    return resolveAt(c, c.intArg(0), c.arg(1), flags);
+    return resolver.at(c, c.intArg(0), c.arg(1), flags);
   };
   auto byDescriptor = [&] {
     Fd fd = c.descriptor(c.intArg(0));
@@ -169,7 +169,7 @@ std::optional<Request> decode(const Caller &c) {
 } // namespace
 
 std::optional<Reply> Broker::changeMetadata(const Caller &caller) {
-  std::optional<Request> request = decode(caller);
+  std::optional<Request> request = decode(caller, resolver);
   if (!request)
     return std::nullopt;
   const Place &place = request->place;

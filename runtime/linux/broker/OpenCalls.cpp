@@ -39,7 +39,7 @@ Reply Broker::open(const Caller &caller, int folder, uint64_t path, int flags,
 
   // The name can come into being, or become a link, while it is being judged.
   for (int attempt = 0;; ++attempt) {
-    Place place = resolve(caller, folder, text, last);
+    Place place = resolver.resolve(caller, folder, text, last);
     Reply reply;
     if ((flags & O_CREAT) && place.parent && place.endsInSlash &&
         !place.isDots())

@@ -29,7 +29,7 @@ static std::string interpreterOf(const Place &script) {
 /// Only the kernel can run a program, and Landlock judges the one that it runs.
 /// The broker is more exact, and gives the reason.
 Reply Broker::exec(const Caller &caller, int folder, uint64_t path, int flags) {
-  Place place = resolveAt(caller, folder, path, flags);
+  Place place = resolver.at(caller, folder, path, flags);
   constexpr int deepestScript = 5;
   for (int depth = 0; depth < deepestScript; ++depth) {
     if (!place.status)
@@ -41,7 +41,7 @@ Reply Broker::exec(const Caller &caller, int folder, uint64_t path, int flags) {
     std::string interpreter = interpreterOf(place);
     if (interpreter.empty())
       break;
-    place = resolve(caller, AT_FDCWD, interpreter, Last::Follow);
+    place = resolver.resolve(caller, AT_FDCWD, interpreter, Last::Follow);
   }
   return Reply::proceed();
 }

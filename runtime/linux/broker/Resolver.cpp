@@ -150,36 +150,9 @@ namespace {
 /// One look-up: where it stands, and the names that are still to come.
 class Walk {
 public:
-  Walk(const Caller &caller, Last last) : caller(caller), last(last) {}
-
-  Place run(int base, const std::string &path) {
+  Walk(const Caller &caller, Last last, std::string_view path)
+      : caller(caller), last(last) {
     push(path);
-    if (!leap(base, path))
-      start(base, path);
-    while (!step())
-      ;
-    refuseBrokersOwn(place.path);
-    if (place.endsInSlash && last != Last::Entry && place.status &&
-        !place.isFolder())
-      throw CallError{ENOTDIR};
-    return std::move(place);
-  }
-
-private:
-  /// Puts the names of `path` before those to come.
-  void push(std::string_view path) {
-    if (ahead.empty() && path.ends_with('/'))
-      place.endsInSlash = true;
-    if (last == Last::Create && place.endsInSlash)
-      last = Last::Entry;
-    while (!path.empty()) {
-      size_t slash = path.rfind('/');
-      if (std::string_view name = path.substr(slash + 1); !name.empty())
-        ahead.emplace_back(name);
-      path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
-    }
-    if (ahead.empty())
-      ahead.emplace_back(".");
   }
 
   /// Most paths have no link and no `..` before their last name. One call then
@@ -212,6 +185,33 @@ private:
       moveTo(must(openReal(AT_FDCWD, "/")), "/");
     else
       enter(openBase(caller, base));
+  }
+
+  Place finish() {
+    while (!step())
+      ;
+    refuseBrokersOwn(place.path);
+    if (place.endsInSlash && last != Last::Entry && place.status &&
+        !place.isFolder())
+      throw CallError{ENOTDIR};
+    return std::move(place);
+  }
+
+private:
+  /// Puts the names of `path` before those to come.
+  void push(std::string_view path) {
+    if (ahead.empty() && path.ends_with('/'))
+      place.endsInSlash = true;
+    if (last == Last::Create && place.endsInSlash)
+      last = Last::Entry;
+    while (!path.empty()) {
+      size_t slash = path.rfind('/');
+      if (std::string_view name = path.substr(slash + 1); !name.empty())
+        ahead.emplace_back(name);
+      path = path.substr(0, slash == std::string_view::npos ? 0 : slash);
+    }
+    if (ahead.empty())
+      ahead.emplace_back(".");
   }
 
   void moveTo(Fd folder, std::string path) {
@@ -332,15 +332,30 @@ private:
 };
 } // namespace
 
-Place resolve(const Caller &caller, int folder, const std::string &path,
-              Last last) {
+Place Resolver::resolve(const Caller &caller, int folder,
+                        const std::string &path, Last last) {
   if (path.empty())
     throw CallError{ENOENT};
-  return Walk(caller, last).run(folder, path);
+  // A graft can be unmounted under a process, and /proc then misnames its
+  // folders.
+  bool mayLeap = path.starts_with('/') || !view.hasGrafts();
+  // In a graft that is out of date, a write would never reach the host.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    Walk walk(caller, last, path);
+    if (!mayLeap || !walk.leap(folder, path))
+      walk.start(folder, path);
+    if (Place place = walk.finish(); place.held || !view.refresh(place.path))
+      return place;
+  }
+  throw CallError{ESTALE};
 }
 
-Place resolveAt(const Caller &caller, int folder, uint64_t pathAddress,
-                int flags) {
+Place Resolver::entry(const Caller &caller, int folder, uint64_t pathAddress) {
+  return resolve(caller, folder, caller.readString(pathAddress), Last::Entry);
+}
+
+Place Resolver::at(const Caller &caller, int folder, uint64_t pathAddress,
+                   int flags) {
   std::string path = caller.readString(pathAddress);
   if (path.empty() && (flags & AT_EMPTY_PATH))
     return placeOf(openBase(caller, folder));

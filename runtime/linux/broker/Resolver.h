@@ -8,7 +8,7 @@
 #ifndef SJ_RUNTIME_LINUX_BROKER_RESOLVER_H
 #define SJ_RUNTIME_LINUX_BROKER_RESOLVER_H
 
-#include "runtime/format/Automaton.h"
+#include "runtime/linux/View.h"
 #include "runtime/linux/broker/Caller.h"
 
 #include <sys/stat.h>
@@ -50,13 +50,21 @@ enum class Last {
   Create,
 };
 
-/// A missing name is no error: the result then has no status.
-Place resolve(const Caller &caller, int folder, const std::string &path,
-              Last last);
+class Resolver {
+public:
+  explicit Resolver(View &view) : view(view) {}
 
-/// For a call that takes AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW in `flags`.
-Place resolveAt(const Caller &caller, int folder, uint64_t pathAddress,
-                int flags);
+  /// A missing name is no error: the result then has no status.
+  Place resolve(const Caller &caller, int folder, const std::string &path,
+                Last last);
+  /// For a call that makes or removes the name at `pathAddress`.
+  Place entry(const Caller &caller, int folder, uint64_t pathAddress);
+  /// For a call that takes AT_EMPTY_PATH and AT_SYMLINK_NOFOLLOW in `flags`.
+  Place at(const Caller &caller, int folder, uint64_t pathAddress, int flags);
+
+private:
+  View &view;
+};
 
 /// The object behind a descriptor.
 Place placeOf(Fd fd);

@@ -95,7 +95,7 @@ Reply Broker::bind(const Caller &caller) {
   if (!path)
     return Reply::proceed(); // Landlock lets the command make no socket file.
   Fd socket = caller.descriptor(caller.intArg(0));
-  Place place = resolve(caller, AT_FDCWD, *path, Last::Entry);
+  Place place = resolver.resolve(caller, AT_FDCWD, *path, Last::Entry);
 
   // getsockname gives the path back, and some programs pass that on. But bind
   // looks it up again, which is safe only where no other jail can swap a link.
@@ -148,7 +148,7 @@ Reply Broker::connect(const Caller &caller) {
 
 Reply Broker::connectToFile(const Caller &caller, Fd socket,
                             const std::string &path) {
-  Place place = resolve(caller, AT_FDCWD, path, Last::Follow);
+  Place place = resolver.resolve(caller, AT_FDCWD, path, Last::Follow);
   if (!place.status)
     return judge.missing(caller, FileOp::Connect, place);
   Fd file = place.pin();
