@@ -38,6 +38,15 @@ const Comparison &Checker::beyondPreset() {
   for (const Program<PathTemplate> &program : policy.manifest.programs)
     if (std::holds_alternative<Name>(program.what))
       preset.rules.programs.push_back(program);
+  // Where the workspace is the skill, only a grant strictly inside it holds.
+  // The preset's own does not, though in any other workspace it would cover
+  // those.
+  if (policy.places.workspace == policy.places.skill &&
+      !whyPresetSkipsWorkspace(context))
+    for (const FileRule<PathTemplate> &rule : policy.manifest.files)
+      if (rule.pattern.base == PathBase::Workspace &&
+          !is_contained(rule.pattern.segments, Segment(Name{".."})))
+        preset.rules.files.push_back(rule);
   return presetComparison.emplace(
       beyond(std::move(preset), faults)
           .value_or(Comparison{.cannotProve = true}));
