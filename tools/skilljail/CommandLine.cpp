@@ -23,7 +23,7 @@ struct Option {
 
 constexpr Option optionTable[] = {
     {"--skill", "DIR", "the folder that holds SKILL.md", &Arguments::skill},
-    {"--workspace", "DIR", "$WORKSPACE (default: the current folder)",
+    {"--workspace", "DIR", "the folder that $WORKSPACE stands for",
      &Arguments::workspace},
     {"--manifest", "FILE", "use this manifest, and not the skill's",
      &Arguments::manifest},
@@ -70,8 +70,6 @@ Arguments parseArguments(const Command &command, llvm::ArrayRef<char *> words) {
 
   while (hasMore() && !arguments.help) {
     StringRef word = take();
-    if (word.empty())
-      wrongUsage("an argument is empty");
     if (!word.starts_with("-")) {
       arguments.operands.push_back(word.str());
       continue;
@@ -98,6 +96,9 @@ Arguments parseArguments(const Command &command, llvm::ArrayRef<char *> words) {
   if (!words.empty())
     arguments.operands.insert(arguments.operands.end(), words.begin() + 1,
                               words.end());
+  // Only a command to be run has a use for an empty word.
+  if (&command != &runCommand && llvm::is_contained(arguments.operands, ""))
+    wrongUsage("an argument is empty");
   return arguments;
 }
 

@@ -10,7 +10,9 @@
 using llvm::StringRef;
 using namespace sj;
 
-static constexpr const Command *commands[] = {&runCommand, &whyCommand};
+static constexpr const Command *commands[] = {
+    &checkCommand, &composeCommand, &approveCommand, &revokeCommand,
+    &runCommand,   &whyCommand,     &diffCommand};
 
 static constexpr StringRef plannedCommands[] = {
     "allow",   "audit", "config",  "doctor", "eval",   "hook",  "infer",

@@ -3,8 +3,9 @@
 #include "passes/HostFiles.h"
 #include "runtime/support/Failure.h"
 #include "targets/Targets.h"
-#include "tools/driver/Findings.h"
-#include "tools/skilljail/Skill.h"
+#include "tools/skilljail/Json.h"
+#include "tools/skilljail/Screen.h"
+#include "tools/skilljail/Terminal.h"
 #include "tools/skilljail/state/PolicyStore.h"
 
 #include "llvm/Support/FileSystem.h"
@@ -48,6 +49,26 @@ static std::vector<std::string> commandFor(const Arguments &arguments,
                     "keep SkillJail's programs together in one folder");
 }
 
+static void warnOfRisks(const SkillReview &review, const Arguments &arguments,
+                        llvm::raw_ostream &out) {
+  size_t risks = llvm::count_if(review.findings, [](const Finding &finding) {
+    return finding.decision == Decision::Ask;
+  });
+  out << "skilljail: " << paint(Tone::Risky, "warning:") << " '"
+      << clip(review.name, 64)
+      << "': " << clip(review.findings.front().message, 200);
+  if (risks > 1)
+    out << " (and " << countOf(risks - 1, "more risk") << ')';
+  out << "\nnote: to review the skill, run   " << approveLine(review, arguments)
+      << '\n';
+}
+
+static void refuse(const SkillReview &review, llvm::raw_ostream &out) {
+  printDenial(review, out);
+  out << "skilljail: '" << clip(review.name, 64)
+      << "' is denied, so nothing ran\n";
+}
+
 static int run(const Arguments &arguments) {
   if (arguments.beforeDashes > 0)
     wrongUsage("expected '--' before the command '" + arguments.operands[0] +
@@ -58,19 +79,22 @@ static int run(const Arguments &arguments) {
     wrongUsage("no command is given");
 
   State state;
-  Diagnostics diagnostics;
-  std::optional<CanonicalPolicy> policy =
-      lowerSkill(optionsFor(state, arguments, arguments.skill), diagnostics);
+  SkillReview review = reviewSkill(state, arguments, arguments.skill);
   std::string bash;
   std::optional<FileSet> files;
-  if (policy) {
-    bash = addOuterShell(*policy);
-    files = emitLinux(*policy, hostArch(), diagnostics);
+  if (review.policy && review.decision() != Decision::Deny) {
+    Diagnostics diagnostics;
+    bash = addOuterShell(*review.policy);
+    files = emitLinux(*review.policy, hostArch(), diagnostics);
+    addDiagnostics(review, diagnostics);
   }
+  // Warnings and notes are left to `check`: they would come with every command.
   if (arguments.json)
-    printFindings(diagnostics, llvm::errs());
+    printJson(review, llvm::errs());
   else if (!files)
-    diagnostics.print(llvm::errs());
+    refuse(review, llvm::errs());
+  else if (review.decision() == Decision::Ask && !arguments.quiet)
+    warnOfRisks(review, arguments, llvm::errs());
   if (!files)
     return NothingRan;
   becomeJail(state, arguments, storePolicy(state, *files),

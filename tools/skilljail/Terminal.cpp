@@ -76,4 +76,23 @@ std::string shellWord(StringRef text) {
   return word + '\'';
 }
 
+void ProgressBar::show(size_t done) {
+  static const bool isTerminal = llvm::errs().has_colors();
+  if (!isTerminal)
+    return;
+  constexpr size_t cells = 20;
+  std::string bar(done * cells / total, '#');
+  bar.resize(cells, '-');
+  llvm::outs().flush();
+  llvm::errs() << ("[" + bar + "] " + llvm::Twine(done) + "/" +
+                   llvm::Twine(total))
+                      .str();
+  isShown = true;
+}
+
+void ProgressBar::hide() {
+  if (std::exchange(isShown, false))
+    llvm::errs() << "\r\033[K";
+}
+
 } // namespace sj

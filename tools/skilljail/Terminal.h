@@ -32,6 +32,21 @@ std::string countOf(size_t count, llvm::StringRef noun);
 /// One word for a shell, in quotes if it needs them, and harmless.
 std::string shellWord(llvm::StringRef text);
 
+/// On stderr, if that is a terminal. Hide it before printing anything else.
+class ProgressBar {
+public:
+  explicit ProgressBar(size_t total) : total(total) {}
+  ProgressBar(const ProgressBar &) = delete;
+  ~ProgressBar() { hide(); }
+
+  void show(size_t done);
+  void hide();
+
+private:
+  size_t total;
+  bool isShown = false;
+};
+
 } // namespace sj
 
 #endif

@@ -4,7 +4,8 @@
 #include "runtime/support/Text.h"
 #include "targets/Mounts.h"
 #include "tools/skilljail/Explain.h"
-#include "tools/skilljail/Skill.h"
+#include "tools/skilljail/Json.h"
+#include "tools/skilljail/Screen.h"
 #include "tools/skilljail/Terminal.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -29,8 +30,8 @@ static std::string quoteLine(const Location &location, StringRef skill) {
   return clip(line.trim(), width);
 }
 
-static void printText(const Explanation &answer, StringRef operation,
-                      const CanonicalPolicy &policy, llvm::raw_ostream &out) {
+static void printAnswer(const Explanation &answer, StringRef operation,
+                        const CanonicalPolicy &policy, llvm::raw_ostream &out) {
   out << (answer.allowed ? paint(Tone::Good, "allowed")
                          : paint(Tone::Bad, "refused"))
       << ": " << operation << ' ' << rt::harmless(answer.target) << "\n  "
@@ -44,11 +45,12 @@ static void printText(const Explanation &answer, StringRef operation,
     out << "  to allow it, " << rt::harmless(answer.cure) << '\n';
 }
 
-static void printJson(const Explanation &answer, StringRef operation,
-                      const CanonicalPolicy &policy, llvm::raw_ostream &out) {
+static void printAnswerAsJson(const Explanation &answer, StringRef operation,
+                              const CanonicalPolicy &policy,
+                              llvm::raw_ostream &out) {
   llvm::json::OStream json(out);
   json.object([&] {
-    json.attribute("version", 1);
+    json.attribute("version", jsonVersion);
     json.attribute("skill", rt::harmless(policy.name));
     json.attribute("decision", answer.allowed ? "allow" : "deny");
     json.attribute("operation", operation);
@@ -80,29 +82,39 @@ static Explanation explain(const CanonicalPolicy &policy, const JailView &view,
 static int why(const Arguments &arguments) {
   if (arguments.skill.empty())
     wrongUsage("no skill is given: add --skill DIR");
-  if (arguments.operands.size() != 2 || arguments.operands[1].empty())
+  if (arguments.operands.size() != 2)
     wrongUsage("expected an operation and one target");
   StringRef operation = arguments.operands[0];
   if (!llvm::is_contained({"read", "write", "exec", "net"}, operation))
     wrongUsage("'" + operation + "' is not read, write, exec or net");
 
   State state;
-  Diagnostics diagnostics;
-  std::optional<CanonicalPolicy> policy =
-      lowerSkill(optionsFor(state, arguments, arguments.skill), diagnostics);
+  SkillReview review = reviewSkill(state, arguments, arguments.skill);
   std::optional<rt::MountPlan> mounts;
-  if (policy) {
-    addOuterShell(*policy);
-    mounts = planMounts(*policy, diagnostics);
+  if (review.policy) {
+    Diagnostics diagnostics;
+    addOuterShell(*review.policy);
+    mounts = planMounts(*review.policy, diagnostics);
+    addDiagnostics(review, diagnostics);
   }
-  if (!mounts) {
-    diagnostics.print(llvm::errs());
+  if (!review.policy || !mounts) {
+    if (arguments.json)
+      printJson(review, llvm::outs());
+    else
+      printDenial(review, llvm::errs());
     return Refused;
   }
-  Explanation answer = explain(*policy, JailView(std::move(*mounts)), operation,
-                               arguments.operands[1]);
-  (arguments.json ? printJson : printText)(answer, operation, *policy,
-                                           llvm::outs());
+
+  Explanation answer = explain(*review.policy, JailView(std::move(*mounts)),
+                               operation, arguments.operands[1]);
+  if (answer.allowed && review.decision() == Decision::Deny)
+    answer = {.target = answer.target,
+              .reason = "the manifest allows it, but the skill is denied: " +
+                        review.findings.front().message,
+              .location = review.findings.front().location,
+              .cure = "see   skilljail check " + shellWord(review.folder)};
+  (arguments.json ? printAnswerAsJson : printAnswer)(
+      answer, operation, *review.policy, llvm::outs());
   return answer.allowed ? Success : Refused;
 }
 

@@ -2,6 +2,7 @@
 
 #include "tools/skilljail/state/State.h"
 
+#include "passes/BaselineSettings.h"
 #include "passes/HostFiles.h"
 #include "passes/RealPath.h"
 #include "runtime/support/Failure.h"
@@ -36,6 +37,12 @@ std::string realPath(StringRef path) {
     throw Failure{"cannot find the current folder: " + error.message(),
                   "change to a folder that exists"};
   return resolvePath(absolute).path;
+}
+
+void refuseInsideJail(StringRef command) {
+  if (isFolder(settingsFolder.str()))
+    throw Failure{"'" + command.str() + "' cannot work from inside a jail",
+                  "only the user can run it, in a terminal of their own"};
 }
 
 static std::string findFolder() {

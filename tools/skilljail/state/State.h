@@ -45,6 +45,9 @@ private:
   std::string folder;
 };
 
+/// Says so plainly, where the jail's file rules would give only "not found".
+void refuseInsideJail(llvm::StringRef command);
+
 /// With every link resolved, as far as the path exists.
 std::string realPath(llvm::StringRef path);
 

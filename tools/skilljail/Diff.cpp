@@ -1,0 +1,132 @@
+// skilljail diff: proves that one policy grants nothing that another does not.
+
+#include "ir/Containment.h"
+#include "passes/HostFiles.h"
+#include "runtime/support/Failure.h"
+#include "runtime/support/Text.h"
+#include "tools/skilljail/Json.h"
+#include "tools/skilljail/Terminal.h"
+
+#include "llvm/Support/JSON.h"
+
+#include <filesystem>
+#include <fstream>
+#include <unistd.h>
+
+namespace sj {
+namespace {
+
+/// An empty workspace and an empty skill, apart from each other and from the
+/// home. Where places overlap, a grant on one would hide a new one on another.
+class NeutralPlaces {
+public:
+  NeutralPlaces()
+      : root(std::filesystem::temp_directory_path() / "skilljail-XXXXXX") {
+    if (!mkdtemp(root.data()))
+      rt::failWithErrno("make", root, "set TMPDIR to a folder of yours");
+    std::filesystem::create_directory(workspace());
+    std::filesystem::create_directory(skill());
+    std::ofstream(skill() + "/SKILL.md") << "---\nname: skill\n---\n";
+  }
+  NeutralPlaces(const NeutralPlaces &) = delete;
+  ~NeutralPlaces() {
+    std::error_code ignored;
+    std::filesystem::remove_all(root, ignored);
+  }
+
+  std::string workspace() const { return root + "/workspace"; }
+  std::string skill() const { return root + "/skill"; }
+
+private:
+  std::string root;
+};
+
+void printComparison(const Comparison &comparison, const Places &places,
+                     llvm::raw_ostream &out) {
+  if (!comparison.widens())
+    out << paint(Tone::Good, "No wider") << ": it grants nothing new.\n";
+  if (!comparison.witnesses.empty())
+    out << paint(Tone::Bad, "Wider") << ": it can now\n";
+  for (const Witness &witness : comparison.witnesses) {
+    out << "  " << rt::harmless(describe(witness, places));
+    if (const Location &at = witness.location; at.line)
+      out << "  "
+          << paint(Tone::Faint, "(" + rt::harmless(at.file) + ":" +
+                                    std::to_string(at.line) + ")");
+    out << '\n';
+  }
+  if (comparison.cannotProve)
+    out << paint(Tone::Bad, "Cannot prove")
+        << ": the patterns are too intricate to compare, which counts as "
+           "wider.\n";
+}
+
+void printComparisonAsJson(const Comparison &comparison, const Places &places,
+                           llvm::raw_ostream &out) {
+  llvm::json::OStream json(out);
+  json.object([&] {
+    json.attribute("version", jsonVersion);
+    json.attribute("widens", comparison.widens());
+    json.attributeArray("witnesses", [&] {
+      for (const Witness &witness : comparison.witnesses)
+        json.object([&] {
+          json.attribute("kind", toString(witness.kind));
+          json.attribute("example", rt::harmless(spell(witness, places)));
+        });
+    });
+  });
+  out << '\n';
+}
+
+std::optional<CanonicalPolicy> lowerSide(const CompileOptions &options,
+                                         llvm::StringRef side) {
+  Diagnostics diagnostics;
+  std::optional<CanonicalPolicy> policy =
+      lowerOther(options, side, diagnostics);
+  if (!policy)
+    diagnostics.print(llvm::errs());
+  return policy;
+}
+
+int diff(const Arguments &arguments) {
+  if (arguments.operands.size() != 2)
+    wrongUsage("expected the old one and the new one");
+  const std::string &oldSide = arguments.operands[0];
+  const std::string &newSide = arguments.operands[1];
+
+  NeutralPlaces neutral;
+  CompileOptions options{.skill = isFolder(newSide)   ? newSide
+                                  : isFolder(oldSide) ? oldSide
+                                                      : neutral.skill(),
+                         .workspace = arguments.workspace.empty()
+                                          ? neutral.workspace()
+                                          : arguments.workspace};
+  std::optional<CanonicalPolicy> older = lowerSide(options, oldSide);
+  std::optional<CanonicalPolicy> newer =
+      older ? lowerSide(options, newSide) : std::nullopt;
+  if (!older || !newer)
+    return WrongUsage;
+
+  Comparison comparison = compare(*older, *newer);
+  (arguments.json ? printComparisonAsJson
+                  : printComparison)(comparison, newer->places, llvm::outs());
+  return comparison.widens() ? Refused : Success;
+}
+
+} // namespace
+
+constexpr Command diffCommand{
+    "diff",
+    "[OPTION...] OLD NEW",
+    "Prove that an update grants nothing new, or show what it does",
+    R"(OLD and NEW are each a skill's folder, a manifest or a skilljail.lock. Without
+--workspace they are compared in an empty one, and not in the current folder.
+
+Exit status: 0 nothing new, 1 wider, 2 wrong usage or an error in either.
+)",
+    "--workspace",
+    diff,
+    WrongUsage,
+    WrongUsage};
+
+} // namespace sj
