@@ -1,11 +1,13 @@
 // Makes the places and the literal prefix of each pattern real, and refuses a
-// grant that a link of the skill or the workspace would carry elsewhere.
+// grant that an untrusted link would carry elsewhere: one of the skill, of the
+// workspace, or of a place that an earlier run could write.
 
 #include "ir/PatternRelations.h"
 #include "passes/Lowering.h"
 #include "passes/OwnFiles.h"
 #include "passes/PatternIndex.h"
 #include "passes/RealPath.h"
+#include "passes/WritablePaths.h"
 
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/FileSystem.h"
@@ -70,24 +72,35 @@ public:
   /// Call it after `lowerFiles`.
   std::optional<CanonicalPattern> lowerProgramPath(const AbsolutePattern &path,
                                                    const Location &location);
+  void forbidLinks() {
+    forbidLinksAtGrants(result, writable, placeLinks, passName);
+  }
   void warnOfSingleFiles() const;
 
 private:
-  std::string lowerPlace(StringRef spelt);
+  RealPath lowerPlace(StringRef spelt);
+  Segments fromRealSkill(Segments pattern) const;
+  void findWritable(ArrayRef<FileRule<AbsolutePattern>> rules);
   void furnish(const RealPath &real);
   bool checkReachable(const Resolved &path, const Segments &spelt,
                       const Location &location);
-  StringRef findLinkOut(const RealPath &real) const;
+  StringRef findLinkOut(const Resolved &path);
   bool checkLinksOut(const Resolved &path, Access access,
                      const Location &location);
 
   CanonicalPolicy &result;
   Diagnostics &diagnostics;
   std::string speltTmp;
-  /// The links on the way to the places, which the user chose.
-  StringSet<> placeLinks;
+  Segments speltSkill;
+  /// The links on the way to the places.
+  std::set<std::string> placeLinks;
+  /// Those that the user chose. The workspace may have chosen the skill's.
+  StringSet<> usersLinks;
+  WritablePaths writable;
+  /// The write grants that cross no link that can be written.
+  GrantSet fixedWrites;
   StringSet<> furnishedLinks;
-  /// Those that rely on no link out of the skill or the workspace.
+  /// Those that rely on no link out.
   GrantSet soundGrants;
 };
 
@@ -117,7 +130,7 @@ void Canonicalizer::furnish(const RealPath &real) {
           {Furniture::Kind::Link, path, target, {{}, passName.str()}});
 }
 
-std::string Canonicalizer::lowerPlace(StringRef spelt) {
+RealPath Canonicalizer::lowerPlace(StringRef spelt) {
   RealPath real = resolvePath(spelt);
   if (real.loops)
     diagnostics.error({}, "'" + spelt + "' leads into a loop of links");
@@ -126,7 +139,7 @@ std::string Canonicalizer::lowerPlace(StringRef spelt) {
   for (const auto &link : real.links)
     placeLinks.insert(link.first);
   furnish(real);
-  return real.path;
+  return real;
 }
 
 void Canonicalizer::lowerPlaces(const Places &spelt) {
@@ -134,8 +147,41 @@ void Canonicalizer::lowerPlaces(const Places &spelt) {
     if (item.kind == Furniture::Kind::Link)
       furnishedLinks.insert(item.path);
   speltTmp = spelt.tmp;
-  result.places = {lowerPlace(spelt.skill), lowerPlace(spelt.workspace),
-                   lowerPlace(spelt.home), lowerPlace(spelt.tmp)};
+  speltSkill = literalSegments(spelt.skill);
+  auto lowerUsers = [&](StringRef place) {
+    RealPath real = lowerPlace(place);
+    for (const auto &link : real.links)
+      usersLinks.insert(link.first);
+    return real.path;
+  };
+  RealPath skill = lowerPlace(spelt.skill);
+  result.places = {skill.path, lowerUsers(spelt.workspace),
+                   lowerUsers(spelt.home), lowerUsers(spelt.tmp)};
+  checkSkillPlace(skill, result.places, diagnostics);
+}
+
+/// A path from $SKILL does not depend on the links that led there.
+Segments Canonicalizer::fromRealSkill(Segments pattern) const {
+  if (ArrayRef(pattern).take_front(speltSkill.size()) != ArrayRef(speltSkill))
+    return pattern;
+  return joinSegments(literalSegments(result.places.skill), pattern,
+                      speltSkill.size());
+}
+
+void Canonicalizer::findWritable(ArrayRef<FileRule<AbsolutePattern>> rules) {
+  std::vector<Resolved> writes;
+  for (const FileRule<AbsolutePattern> &rule : rules)
+    if (rule.level == Level::Grant && !rule.isPrivate &&
+        hasAny(rule.access, Access::Write)) {
+      writes.push_back(resolve({fromRealSkill(rule.pattern.segments)}));
+      writable.add(writes.back().pattern.segments);
+    }
+  for (const Resolved &path : writes)
+    if (none_of(path.real.links, [&](const auto &link) {
+          return !usersLinks.contains(link.first) &&
+                 writable.mayCover(link.first);
+        }))
+      fixedWrites.add(path.pattern.segments, Access::Write);
 }
 
 /// Reports a path of the host that no jail can hold. True if it is not one.
@@ -162,44 +208,55 @@ bool Canonicalizer::checkReachable(const Resolved &path, const Segments &spelt,
          checkPathText(path.real.path, location, diagnostics);
 }
 
-/// The first link of the skill or the workspace that the path does not stay
-/// with, or nothing. Whoever wrote that folder chose where the link leads.
-StringRef Canonicalizer::findLinkOut(const RealPath &real) const {
-  for (const auto &link : real.links)
+/// The first link of the skill, the workspace or what is writable that the path
+/// does not stay with, or nothing. Whoever wrote there chose where it leads.
+StringRef Canonicalizer::findLinkOut(const Resolved &path) {
+  for (const auto &[link, target] : path.real.links) {
+    if (usersLinks.contains(link))
+      continue;
     for (StringRef folder :
          {StringRef(result.places.skill), StringRef(result.places.workspace)})
-      if (isWithin(link.first, folder) && !isWithin(real.path, folder) &&
-          !placeLinks.contains(link.first))
-        return link.first;
+      if (isWithin(link, folder) && !isWithin(path.real.path, folder))
+        return link;
+    if (writable.mayCover(link) &&
+        !fixedWrites.gives(path.pattern.segments, Access::Write))
+      return link;
+  }
   return {};
 }
 
 /// Reports a link that would add to what the manifest says. True if none does.
 bool Canonicalizer::checkLinksOut(const Resolved &path, Access access,
                                   const Location &location) {
-  StringRef link = findLinkOut(path.real);
+  StringRef link = findLinkOut(path);
   if (link.empty() || soundGrants.gives(path.pattern.segments, access))
     return true;
   std::string target = quotePattern(path.pattern.segments, result.places);
   StringRef key = hasAny(access, Access::Write)   ? "fs.write"
                   : hasAny(access, Access::Built) ? "exec.built"
                                                   : "fs.read";
+  auto leaves = [&](StringRef folder) {
+    return isWithin(link, folder) && !isWithin(path.real.path, folder);
+  };
+  StringRef left = leaves(result.places.skill) ? "the skill"
+                   : leaves(result.places.workspace)
+                       ? "the workspace"
+                       : "what the skill can write";
   diagnostics
-      .error(location,
-             "the link " + quotePattern(literalSegments(link), result.places) +
-                 " leads out of the " +
-                 (isWithin(link, result.places.skill) ? "skill" : "workspace") +
-                 ", to " + target)
+      .error(location, "the link " +
+                           quotePattern(literalSegments(link), result.places) +
+                           " leads out of " + left + ", to " + target)
       .note("if that is meant, add " + target + " to " + key + " as well");
   return false;
 }
 
 void Canonicalizer::lowerFiles(std::vector<FileRule<AbsolutePattern>> rules) {
   soundGrants.add(literalSegments(result.places.skill), Access::Read);
+  findWritable(rules);
 
   std::vector<std::pair<Rule, Resolved>> linkedOut;
   for (FileRule<AbsolutePattern> &from : rules) {
-    Segments spelt = std::move(from.pattern.segments);
+    Segments spelt = fromRealSkill(std::move(from.pattern.segments));
     // The host's links below its /tmp say nothing about the jail's own.
     Resolved path = from.isPrivate && isWithin(literalPrefix(spelt), speltTmp)
                         ? resolve(spelt, literalSegments(speltTmp).size())
@@ -210,7 +267,7 @@ void Canonicalizer::lowerFiles(std::vector<FileRule<AbsolutePattern>> rules) {
       const Location &location = rule.origin.location;
       if (!checkReachable(path, spelt, location))
         continue;
-      if (!findLinkOut(path.real).empty()) {
+      if (!findLinkOut(path).empty()) {
         linkedOut.emplace_back(std::move(rule), std::move(path));
         continue;
       }
@@ -235,7 +292,7 @@ Canonicalizer::lowerProgramPath(const AbsolutePattern &path,
                                 const Location &location) {
   // The name by which a program is called matters to it, and a link in its
   // place belongs to its closure.
-  const Segments &spelt = path.segments;
+  Segments spelt = fromRealSkill(path.segments);
   size_t length = literalLength(spelt);
   if (length == spelt.size() && length > 0 &&
       spelt.back() != Segment(Name{".."}))
@@ -310,6 +367,7 @@ CanonicalPolicy canonicalizePaths(AbsolutePolicy policy, PassContext &context) {
 
   protectState(result, context, passName);
   protectSkill(result, context, passName);
+  canonicalizer.forbidLinks();
   canonicalizer.warnOfSingleFiles();
   return result;
 }

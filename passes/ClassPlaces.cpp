@@ -2,6 +2,7 @@
 
 #include "passes/ClassPlaces.h"
 
+#include "ir/Evaluator.h"
 #include "ir/PatternRelations.h"
 #include "passes/Lowering.h"
 
@@ -122,7 +123,8 @@ void ClassPlaces::addTable() {
 
 void ClassPlaces::addSetting(StringRef path, ClassEntry entry) {
   RealPath real = resolvePath(path);
-  addLinksInside(real, entry, 0);
+  if (followed.emplace(entry.owner, real.path).second)
+    addLinksInside(real, entry, 0);
   // The files directly in a folder are the ones that run. To guard all below it
   // as well keeps it from being replaced, but must not take a whole workspace.
   if (isWithin(places.workspace, real.path) ||
@@ -144,6 +146,23 @@ void ClassPlaces::addSearchPath() {
     if (sys::path::is_absolute(folder) &&
         !(isProject && isWithin(resolvePath(folder).path, places.workspace)))
       addSetting(folder, entry);
+}
+
+bool isHiddenByClass(StringRef path, const Places &places,
+                     const PassContext &context) {
+  ClassPlaces found(places, context);
+  found.addTable();
+  for (const ClassEntry &entry : classTable().anywhere)
+    found.add(entry.under({AnyDepth{}}));
+  return any_of(found.take(), [&](const ClassEntry &entry) {
+    if (!hasAny(entry.denied, Access::Read))
+      return false;
+    FileRule<CanonicalPattern> rule{.pattern = {entry.pattern},
+                                    .only = entry.only};
+    for (const Segments &except : entry.excepts)
+      rule.excepts.push_back({except});
+    return covers(rule, path, FileKind::File);
+  });
 }
 
 } // namespace sj

@@ -7,6 +7,8 @@
 #include "passes/Passes.h"
 #include "passes/RealPath.h"
 
+#include <set>
+
 namespace sj {
 
 /// Gathers absolute entries, and with each the places that links add to it.
@@ -43,7 +45,13 @@ private:
   const PassContext &context;
   std::vector<ClassEntry> entries;
   llvm::StringMap<std::vector<std::string>> linksByFolder;
+  /// The real folders of settings whose links have been followed.
+  std::set<std::pair<const SensitiveClass *, std::string>> followed;
 };
+
+/// Whether some class, declared or not, hides the file at the real `path`.
+bool isHiddenByClass(llvm::StringRef path, const Places &places,
+                     const PassContext &context);
 
 } // namespace sj
 

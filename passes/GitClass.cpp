@@ -7,6 +7,7 @@
 #include "passes/Lowering.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
@@ -127,6 +128,11 @@ static void addGitFolder(ClassPlaces &found, const GitRepository &repository) {
   for (ClassEntry &entry : gitFolderEntries(
            root, open, joinSegments(root, tablePattern("**/HEAD")))) {
     entry.flags |= EntryFlags::Scratch;
+    // People keep a bare repository's worktrees inside it.
+    if (repository.workTree != repository.commonDir &&
+        isWithin(repository.workTree, repository.commonDir))
+      entry.excepts.push_back(
+          joinSegments(literalSegments(repository.workTree), {AnyDepth{}}));
     found.add(std::move(entry));
   }
 }
@@ -148,10 +154,24 @@ void addGitPlaces(ClassPlaces &found, const Places &places,
     found.addSetting(file, guard({}));
   // Values that others override, or whose condition does not hold, count too:
   // to check out another branch can bring one into force.
+  constexpr size_t maxPaths = 100;
+  StringSet<> paths;
   for (const GitEntry &setting : settings.entries) {
     StringRef path = setting.value;
-    if (path.empty() || !is_contained(pathSettings, setting.key))
+    // The user's list of ignored names is copied into every jail.
+    bool isCopied = setting.isUsers && setting.key == "core.excludesfile";
+    if (path.empty() ||
+        (!isCopied && !is_contained(pathSettings, setting.key)) ||
+        !paths.insert(path).second)
       continue;
+    if (paths.size() > maxPaths) {
+      context.diagnostics
+          .error({settings.files[setting.file]},
+                 "git's configuration names more than " + Twine(maxPaths) +
+                     " paths for hooks, attributes and templates")
+          .note("remove the settings that are not in use");
+      return;
+    }
     std::string base = repository ? repository->workTree : places.workspace;
     if (path.consume_front("~/"))
       base = places.home;

@@ -7,7 +7,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringSet.h"
 
 #include <fnmatch.h>
 
@@ -145,7 +144,6 @@ private:
 
   const std::optional<GitRepository> &repository;
   PassContext &context;
-  llvm::StringSet<> named;
   unsigned reads = 0;
 };
 
@@ -192,12 +190,14 @@ void ConfigReader::read(const std::string &path, bool isUsers, bool applies) {
         .note("look for an include that leads back to its own file");
   if (reads > maxReads)
     return;
-  if (named.insert(path).second)
+  size_t file = llvm::find(settings.files, path) - settings.files.begin();
+  if (file == settings.files.size())
     settings.files.push_back(path);
 
   for (GitEntry &entry : parseConfig(path)) {
     entry.isUsers = isUsers;
     entry.applies = applies;
+    entry.file = file;
     if (applies)
       settings.values[entry.key] = entry.value;
     settings.entries.push_back(entry);

@@ -30,6 +30,8 @@ struct GitEntry {
   bool isUsers = false;
   /// False under an `includeIf` whose condition does not hold at present.
   bool applies = true;
+  /// Its place in GitSettings::files.
+  size_t file = 0;
 };
 
 struct GitSettings {

@@ -34,8 +34,9 @@ HostLayout::HostLayout(const CanonicalPolicy &policy,
     }
 
   shared = {places.home, places.tmp};
-  for (StringRef folder : tables::sharedFolders.words())
-    shared.push_back(resolvePath(*userPath(folder, context)).path);
+  for (tables::List list : {tables::sharedFolders, tables::personalFolders})
+    for (StringRef folder : list.words())
+      shared.push_back(resolvePath(*userPath(folder, context)).path);
 
   for (const FileRule<CanonicalPattern> &rule : policy.rules.files)
     if (rule.effect == Effect::Allow)
@@ -130,10 +131,32 @@ static std::string storeOf(StringRef path) {
   return {};
 }
 
-static bool holdsAny(const std::string &folder, StringRef names) {
-  return llvm::any_of(tables::List{names}.words(), [&](StringRef name) {
+static bool holdsAny(const std::string &folder, tables::List names) {
+  return llvm::any_of(names.words(), [&](StringRef name) {
     return resolvePathIn(folder, name).exists;
   });
+}
+
+bool HostLayout::isManaged(StringRef folder) const {
+  std::string inside = joinPath(folder, "");
+  if (!storeOf(inside).empty() || !upTo(inside, "/node_modules").empty())
+    return true;
+  if (managed.empty())
+    for (StringRef entry : tables::managedFolders.words())
+      if (std::optional<std::string> path = userPath(entry, context))
+        managed.push_back(resolvePath(*path).path);
+  if (llvm::any_of(managed, [&](StringRef at) { return isWithin(folder, at); }))
+    return true;
+  for (std::string top = folder.str();
+       !isShared(top) && !holdsAny(top, tables::projectSigns);
+       top = folderOf(top))
+    if (holdsAny(top, tables::environmentSigns))
+      return true;
+  return false;
+}
+
+bool HostLayout::isProject(const std::string &folder) const {
+  return holdsAny(folder, tables::projectSigns) && !isManaged(folder);
 }
 
 std::string HostLayout::prefixOf(StringRef file) const {
@@ -143,13 +166,14 @@ std::string HostLayout::prefixOf(StringRef file) const {
     // Only what a package manager made, and never the project around it.
     bool isMade =
         !modules.empty() ||
-        (!prefix.empty() && holdsAny(prefix, "pyvenv.cfg conda-meta"));
+        (!prefix.empty() && holdsAny(prefix, {"pyvenv.cfg conda-meta"}));
     return isMade && isInProject(prefix) && !isShared(prefix) ? prefix : "";
   }
 
+  bool isAboveBin = !prefix.empty();
   if (std::string store = storeOf(file); !store.empty()) {
     prefix = store;
-  } else if (prefix.empty()) {
+  } else if (!isAboveBin) {
     // An application that keeps its libraries beside it.
     std::string folder = folderOf(file);
     if (isWithin(folder, "/opt") ||
@@ -158,14 +182,18 @@ std::string HostLayout::prefixOf(StringRef file) const {
         }))
       prefix = folder;
   }
-  if (prefix.empty() || isShared(prefix))
+  if (prefix.empty() || isShared(prefix) || isProject(prefix))
     return {};
-  // A `bin` in ~/Documents or ~/.tool does not make that an installation.
+  if (!modules.empty() || holdsAny(prefix, tables::installationSigns))
+    return prefix;
+  // A `bin` in ~/.tool or ~/notes/2024 does not make that an installation.
   std::string parent = folderOf(prefix);
-  if ((parent == places.home || parent == "/") && modules.empty() &&
-      !holdsAny(prefix, "lib lib64 libexec share"))
+  if (parent == places.home || parent == "/")
     return {};
-  return prefix;
+  bool isInstallation = !isAboveBin || isManaged(prefix) ||
+                        isInInstallFolder(prefix) ||
+                        namesIn(prefix).size() == 1;
+  return isInstallation ? prefix : "";
 }
 
 bool HostLayout::isInInstallFolder(StringRef path) const {

@@ -51,12 +51,20 @@ public:
   /// Whether `path` lies where version managers and the like put programs.
   bool isInInstallFolder(llvm::StringRef path) const;
 
+  /// Whether a package manager filled `folder`, so that it holds no file of the
+  /// user's own.
+  bool isManaged(llvm::StringRef folder) const;
+  /// Whether `folder` is the top of someone's project.
+  bool isProject(const std::string &folder) const;
+
   const Places places;
 
 private:
   const PassContext &context;
   std::vector<SystemTree> system;
   std::vector<std::string> shared;
+  /// Resolved on first use.
+  mutable std::vector<std::string> managed;
   /// By literal prefix.
   std::multimap<std::string, FileRule<CanonicalPattern>, std::less<>> allows;
   std::vector<FileRule<CanonicalPattern>> skillDenies;

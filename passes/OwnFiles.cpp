@@ -4,7 +4,6 @@
 
 #include "ir/PatternRelations.h"
 #include "passes/Lowering.h"
-#include "passes/RealPath.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -18,6 +17,33 @@ using Rule = FileRule<CanonicalPattern>;
 static bool isHostGrantWithin(const Rule &rule, StringRef folder) {
   return rule.level == Level::Grant && !rule.isPrivate &&
          isWithin(literalPrefix(rule.pattern.segments), folder);
+}
+
+void checkSkillPlace(const RealPath &skill, const Places &places,
+                     Diagnostics &diagnostics) {
+  std::string folder = "the skill's folder '" + skill.path + "'";
+  constexpr StringLiteral cure = "keep the skill in a folder of its own";
+  if (isWithin(places.home, skill.path)) {
+    diagnostics
+        .error({}, folder + " holds the home, and a skill reads all of its "
+                            "own folder")
+        .note(cure);
+    return;
+  }
+  auto inside = find_if(skill.links, [&](const auto &link) {
+    return isWithin(link.first, skill.path);
+  });
+  std::string cause;
+  if (inside != skill.links.end())
+    cause = " is reached by the link '" + inside->first + "' inside it";
+  else if (places.workspace != skill.path &&
+           isWithin(places.workspace, skill.path))
+    cause = " holds the workspace";
+  if (!cause.empty())
+    diagnostics
+        .warning({}, folder + cause +
+                         ": all of it is readable, even files such as .env")
+        .note(cure);
 }
 
 void protectSkill(CanonicalPolicy &policy, PassContext &context,

@@ -5,8 +5,13 @@
 #define SJ_PASSES_OWNFILES_H
 
 #include "passes/Passes.h"
+#include "passes/RealPath.h"
 
 namespace sj {
+
+/// No class is carved out of the skill, so it must hold nothing of the user's.
+void checkSkillPlace(const RealPath &skill, const Places &places,
+                     Diagnostics &diagnostics);
 
 /// Makes the skill readable and not writable, and tells of the grants that this
 /// overrules. An author's write grants inside the skill are kept.

@@ -312,7 +312,11 @@ void ProgramClosure::addLibraries(ElfFile program, const Location &location) {
     keepLinks(real);
     if (layout.isSystem(folder) || layout.isShared(folder))
       return false;
-    grant(folder, Access::Read, location);
+    // Of a project, only the libraries that were built there.
+    if (!layout.isProject(folder))
+      grant(folder, Access::Read, location);
+    else if (!real.isFolder && readElf(real.path))
+      grant(real.path, Access::Read, location);
     return true;
   };
   std::vector<ElfFile> files{std::move(program)};

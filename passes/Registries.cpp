@@ -3,6 +3,7 @@
 #include "passes/Registries.h"
 
 #include "passes/HostFiles.h"
+#include "passes/RealPath.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -10,6 +11,7 @@
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
 
+#include <array>
 #include <set>
 
 using llvm::StringRef;
@@ -23,6 +25,22 @@ namespace {
 using Settings = std::map<std::string, std::string>;
 using Lists = std::map<std::string, std::vector<std::string>>;
 
+/// Whether a link or a variable leads the user's `path` through the skill or
+/// the workspace. One that holds the whole home is the user's own.
+bool isAuthors(const std::string &path, const PassContext &context) {
+  RealPath real = resolvePath(path);
+  std::string home = realPathOf(context.home);
+  return llvm::any_of(
+      std::array{context.skill, context.workspace},
+      [&](const std::string &place) {
+        std::string folder = resolvePath(place).path;
+        auto isInside = [&](StringRef file) { return isWithin(file, folder); };
+        return !isInside(home) &&
+               (isInside(real.path) ||
+                llvm::any_of(llvm::make_first_range(real.links), isInside));
+      });
+}
+
 std::vector<std::string> settingsTexts(StringRef wanted,
                                        const PassContext &context) {
   static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> files[] =
@@ -34,7 +52,8 @@ std::vector<std::string> settingsTexts(StringRef wanted,
   for (auto [tool, file] : files)
     if (tool == wanted)
       if (std::optional<std::string> path = userPath(file, context))
-        if (std::string text = readText(*path); !text.empty())
+        if (std::string text = readText(*path);
+            !text.empty() && !isAuthors(*path, context))
           texts.push_back(std::move(text));
   return texts;
 }
@@ -44,6 +63,17 @@ bool isUrl(StringRef text) {
          text.starts_with_insensitive("https://");
 }
 
+/// Stands for a URL whose password cannot be told from the rest. It keeps the
+/// tool's default from applying, and is never given to the jail.
+constexpr const char *brokenUrl = "https://";
+
+std::optional<HostPattern> hostOf(StringRef url) {
+  StringRef authority = url.split("://").second.split('/').first;
+  if (authority.find_first_of("*$") != StringRef::npos)
+    return std::nullopt;
+  return llvm::expectedToOptional(parseHostPattern(authority));
+}
+
 /// Drops the user and password, the query, and conda's `/t/TOKEN`.
 std::string withoutCredentials(StringRef url) {
   auto [scheme, rest] = url.split("://");
@@ -51,12 +81,15 @@ std::string withoutCredentials(StringRef url) {
     return url.str();
   StringRef authority = rest.take_until([](char c) { return c == '/'; });
   std::string path = rest.drop_front(authority.size()).str();
+  if (StringRef(path).contains('@'))
+    return brokenUrl;
   if (size_t token = path.find("/t/"); token != std::string::npos)
     path.erase(token, path.find('/', token + 3) - token);
   std::string clean =
       (scheme + "://" + authority.substr(authority.rfind('@') + 1) + path)
           .str();
-  return clean.substr(0, clean.find_first_of("?#"));
+  clean = clean.substr(0, clean.find_first_of("?#"));
+  return isUrl(url) && !hostOf(clean) ? brokenUrl : clean;
 }
 
 /// The values of a setting: URLs among blanks, quotes, commas and brackets.
@@ -72,6 +105,9 @@ std::vector<std::string> urlsIn(StringRef text) {
       StringRef url = isUrl(part) ? part : part.split('=').second;
       if (isUrl(url))
         urls.push_back(withoutCredentials(url));
+      // The quote before this part was in a password.
+      else if (part.contains('@') && part != parts.front() && !urls.empty())
+        urls.back() = brokenUrl;
     }
   }
   return urls;
@@ -172,7 +208,7 @@ Settings readPython(const PassContext &context) {
   Settings settings;
   for (auto &[name, value] : raw) {
     std::vector<std::string> urls = urlsIn(value);
-    if (name == "PIP_TRUSTED_HOST")
+    if (name == "PIP_TRUSTED_HOST" && !StringRef(value).contains('@'))
       settings[name] = llvm::join(wordsOf(value), " ");
     else if (!urls.empty())
       settings[name] =
@@ -301,13 +337,10 @@ std::vector<HostPattern> registryHosts(StringRef variable,
 
   std::set<HostPattern> hosts;
   for (StringRef url : urls) {
-    StringRef authority = url.split("://").second.split('/').first;
-    llvm::Expected<HostPattern> host = parseHostPattern(authority);
-    if (host && authority.find_first_of("*$") == StringRef::npos) {
+    if (std::optional<HostPattern> host = hostOf(url)) {
       hosts.insert(*host);
       continue;
     }
-    llvm::consumeError(host.takeError());
     // The text is not shown: what failed to parse may be a password.
     context.diagnostics
         .warning({}, "$" + variable +
@@ -320,9 +353,22 @@ std::vector<HostPattern> registryHosts(StringRef variable,
 RegistrySettings registrySettings(PassContext &context) {
   RegistrySettings settings;
   for (const auto &[key, url] : readNpm(context))
-    settings.npmrc += key + "=" + url + "\n";
-  settings.condarc = printCondarc(readConda(context));
-  settings.variables = readPython(context);
+    if (url != brokenUrl)
+      settings.npmrc += key + "=" + url + "\n";
+
+  Lists conda;
+  for (const auto &[key, values] : readConda(context))
+    for (const std::string &value : values)
+      if (value != brokenUrl)
+        conda[key].push_back(value);
+  settings.condarc = printCondarc(conda);
+
+  for (const auto &[name, value] : readPython(context)) {
+    llvm::SmallVector<StringRef> words = wordsOf(value);
+    llvm::erase(words, brokenUrl);
+    if (!words.empty())
+      settings.variables[name] = llvm::join(words, " ");
+  }
   return settings;
 }
 

@@ -251,6 +251,9 @@ void Resolver::checkBuiltRules() {
       continue;
     closure.addSystemLoaders(rule.origin.location);
     std::string path = literalPrefix(rule.pattern.segments);
+    if (isLiteral(rule.pattern.segments) && neverRuns(nameOf(path)) &&
+        !rule.isPrivate && isRegularFile(path) && !layout.isUntrusted(path))
+      refuseNeverRun(nameOf(path), rule.origin.location, context.diagnostics);
     bool isJailsOwn =
         rule.isPrivate || path == places.home ||
         path.starts_with(places.home + "/.") ||
@@ -272,9 +275,20 @@ void Resolver::denyNeverRun() {
     ordered.push_back(folder.real.path);
   for (StringRef folder : tables::standardFolders.words())
     ordered.push_back(resolvePath(folder).path);
+  // A closure refuses them by name. Only a tree or a pattern can let one in.
+  auto addReached = [&](const Rule &rule) {
+    std::string path = literalPrefix(rule.pattern.segments);
+    if (!rule.isPrivate && !layout.isUntrusted(path) && isFolder(path))
+      ordered.insert(ordered.end(), {path, joinPath(path, "bin")});
+  };
+  llvm::for_each(patternRules, addReached);
+  for (const Rule &rule : policy.rules.files)
+    if (hasAny(rule.access, Access::Built))
+      addReached(rule);
 
-  for (const std::string &folder : ordered) {
-    if (!folders.insert(folder).second || !mayRun(folder + "/sudo"))
+  for (const std::string &spelling : ordered) {
+    std::string folder = realPathOf(spelling);
+    if (folder.empty() || !folders.insert(folder).second)
       continue;
     for (StringRef name : tables::neverRun.words()) {
       RealPath real = resolvePathIn(folder, name);
@@ -354,10 +368,11 @@ void Resolver::run() {
 
   if (!programs.empty()) {
     const Location &location = programs.front().origin.location;
-    for (const std::string &version : searchPath.missingVersions)
+    for (const std::string &source : searchPath.missingVersions)
       context.diagnostics
-          .warning(location, "the selected version '" + version +
-                                 "' is not installed, so PATH goes without it")
+          .warning(location, "'" + source +
+                                 "' selects a version that is not "
+                                 "installed, so PATH goes without it")
           .note("install it, or select another");
     addWorkspaceFolders(location);
     addSkillScripts(location);

@@ -12,6 +12,14 @@ using llvm::StringRef;
 namespace sj {
 namespace {
 
+/// The text of a file or a variable, and its name.
+struct Setting {
+  std::string source;
+  std::string text;
+};
+
+Setting readSetting(const std::string &path) { return {path, readText(path)}; }
+
 class PathReader {
 public:
   PathReader(StringRef workspace, const PassContext &context)
@@ -22,8 +30,11 @@ public:
 
 private:
   void addFolder(const std::string &folder);
-  void addVersions(const std::string &installed, StringRef wanted);
-  std::vector<std::string> nearestFirst(StringRef names) const;
+  void addVersions(const std::string &installed, const Setting &wanted);
+  Setting variable(const std::string &name) const {
+    return {"$" + name, context.environment.lookup(name)};
+  }
+  std::vector<Setting> nearestFirst(StringRef names) const;
   bool addShims(const std::string &root);
   void addInstalls(const std::string &root, StringRef manager, StringRef files,
                    StringRef global);
@@ -55,10 +66,11 @@ void PathReader::addFolder(const std::string &folder) {
     result.folders.push_back({folder, resolvePath(folder)});
 }
 
-void PathReader::addVersions(const std::string &installed, StringRef wanted) {
+void PathReader::addVersions(const std::string &installed,
+                             const Setting &wanted) {
   constexpr size_t maxVersions = 32;
   std::vector<std::string> names = namesIn(installed);
-  llvm::SmallVector<StringRef> versions = versionWords(wanted);
+  llvm::SmallVector<StringRef> versions = versionWords(wanted.text);
   for (StringRef version : llvm::ArrayRef(versions).take_front(maxVersions)) {
     if (version == "system")
       continue;
@@ -72,44 +84,46 @@ void PathReader::addVersions(const std::string &installed, StringRef wanted) {
            name.compare_numeric(best) > 0))
         best = name;
     if (best.empty() || best.contains(':'))
-      result.missingVersions.push_back(installed + "/" + version.str());
+      result.missingVersions.insert(wanted.source);
     else
       addFolder(joinPath(installed, best) + "/bin");
   }
 }
 
-std::vector<std::string> PathReader::nearestFirst(StringRef names) const {
-  std::vector<std::string> texts;
+std::vector<Setting> PathReader::nearestFirst(StringRef names) const {
+  std::vector<Setting> found;
   for (std::string folder = workspace.str();; folder = folderOf(folder)) {
     for (StringRef name : tables::List{names}.words())
-      if (std::string text = readText(joinPath(folder, name)); !text.empty())
-        texts.push_back(std::move(text));
+      if (Setting file = readSetting(joinPath(folder, name));
+          !file.text.empty())
+        found.push_back(std::move(file));
     if (folder == "/")
-      return texts;
+      return found;
   }
 }
 
 void PathReader::addInstalls(const std::string &root, StringRef manager,
                              StringRef files, StringRef global) {
-  std::vector<std::string> texts = nearestFirst(files);
+  std::vector<Setting> found = nearestFirst(files);
   if (std::optional<std::string> path = userPath(global, context))
-    texts.push_back(readText(*path));
+    found.push_back(readSetting(*path));
   for (const std::string &tool : namesIn(root + "/installs")) {
-    std::string wanted = context.environment.lookup(
-        manager.upper() + "_" + StringRef(tool).upper() + "_VERSION");
-    for (const std::string &text : texts)
-      if (wanted.empty())
-        wanted = valueOf(tool, text);
+    Setting wanted =
+        variable(manager.upper() + "_" + StringRef(tool).upper() + "_VERSION");
+    for (const Setting &file : found)
+      if (wanted.text.empty())
+        wanted = {file.source, valueOf(tool, file.text)};
     addVersions(root + "/installs/" + tool, wanted);
   }
 }
 
 bool PathReader::addShims(const std::string &root) {
-  auto addSelected = [&](StringRef variable, StringRef file) {
-    std::vector<std::string> texts = nearestFirst(file);
-    texts.push_back(readText(root + "/version"));
-    std::string wanted = context.environment.lookup(variable);
-    addVersions(root + "/versions", wanted.empty() ? texts.front() : wanted);
+  auto addSelected = [&](const char *name, StringRef file) {
+    std::vector<Setting> found = nearestFirst(file);
+    found.push_back(readSetting(root + "/version"));
+    Setting wanted = variable(name);
+    addVersions(root + "/versions",
+                wanted.text.empty() ? found.front() : wanted);
   };
   auto isManager = [&](StringRef manager, const char *folder) {
     return (nameOf(root).contains(manager) ||
@@ -134,9 +148,9 @@ void PathReader::addRustToolchain() {
   std::string root =
       userPath("$RUSTUP_HOME", context).value_or(context.home + "/.rustup");
   std::string wanted = context.environment.lookup("RUSTUP_TOOLCHAIN");
-  for (const std::string &text : nearestFirst("rust-toolchain.toml"))
+  for (const Setting &file : nearestFirst("rust-toolchain.toml"))
     if (wanted.empty())
-      wanted = valueOf("channel", text);
+      wanted = valueOf("channel", file.text);
   if (wanted.empty())
     wanted = valueOf("default_toolchain", readText(root + "/settings.toml"));
   // An installed name is a channel and then a machine.

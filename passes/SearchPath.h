@@ -6,6 +6,8 @@
 #include "passes/Passes.h"
 #include "passes/RealPath.h"
 
+#include <set>
+
 namespace sj {
 
 struct SearchFolder {
@@ -16,8 +18,9 @@ struct SearchFolder {
 struct SearchPath {
   /// In order. None is relative, and none is repeated.
   std::vector<SearchFolder> folders;
-  /// Versions that a version file or variable asks for, and are not installed.
-  std::vector<std::string> missingVersions;
+  /// The files and variables that select a version that is not installed. Never
+  /// their text: a version file may be a link to a secret.
+  std::set<std::string> missingVersions;
 };
 
 /// A version manager's shims are replaced by the folders that they would choose

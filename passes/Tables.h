@@ -1,4 +1,4 @@
-// The word lists of data/programs.def and data/baseline.def.
+// The word lists of data/programs.def, baseline.def and installations.def.
 
 #ifndef SJ_PASSES_TABLES_H
 #define SJ_PASSES_TABLES_H
@@ -34,6 +34,8 @@ struct List {
 #include "passes/data/programs.def"
 #define LIST(name, words) inline constexpr List name{words};
 #include "passes/data/baseline.def"
+#define LIST(name, words) inline constexpr List name{words};
+#include "passes/data/installations.def"
 
 } // namespace sj::tables
 
