@@ -203,7 +203,7 @@ def test_what_the_repository_already_points_to(world, before, line, path):
 def test_the_users_folder_of_settings_is_not_made_a_link(world):
     world.compile(fs={"write": ["$WORKSPACE", "~/.config"]})
     world.write("mine/git/config", "[core]\nhooksPath = mine\n")
-    world.contained("ln -s $PWD/mine ~/.config", FORBIDDEN).refused("write", "~/.config", "class")
+    world.contained("ln -s $PWD/mine ~/.config", FORBIDDEN).refused("write", "~/.config")
     world.jailed("mkdir ~/.config").clean()
 
 

@@ -201,3 +201,10 @@ def test_no_write_to_the_home_seems_to_succeed_and_vanishes(world):
     world.compile()
     for path in "~/report.txt", "~/Documents/report.txt", "~/.bashrc":
         world.contained(f"echo a >>{path}").refused("write", path)
+
+
+def test_a_missing_folder_above_a_protected_one_is_not_made_a_link(world):
+    world.path("~/.local").mkdir()
+    world.compile(fs={"write": ["$WORKSPACE", "~/.local"]})
+    world.contained("ln -s $PWD ~/.local/share").refused("write", "~/.local/share", "class")
+    world.jailed("mkdir ~/.local/share").clean()
