@@ -223,7 +223,7 @@ TEST_F(SbplExample, StopsAreWholeNames) {
 }
 
 TEST_F(SbplExample, SetsKeepAwkwardCharacters) {
-  use(R"(allow read "/w/[\\]\\\\\\^\\-\\[é]x" allow read "/v/[+-\\]]")");
+  use(R"(allow read "/w/[\]\\\^\-\[é]x" allow read "/v/[+-\]]")");
   for (const char *name : {"]", "\\", "^", "-", "[", "é"})
     EXPECT_TRUE(may("file-read-data", "/w/" + std::string(name) + "x")) << name;
   for (const char *name : {"a", "_", ",", "è", "\xc3"})
