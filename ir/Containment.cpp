@@ -111,6 +111,14 @@ void arrange(std::vector<Witness> &witnesses) {
   });
 }
 
+bool isLikelySocket(StringRef path) {
+  llvm::sys::fs::file_status status;
+  if (!llvm::sys::fs::status(path, status))
+    return status.type() == llvm::sys::fs::file_type::socket_file;
+  return path.rsplit('/').second.contains_insensitive("sock") ||
+         isWithin(path, "/run") || isWithin(path, "/var/run");
+}
+
 bool isOfFile(Kind kind) {
   return kind != Kind::Net && kind != Kind::Listen && kind != Kind::Env;
 }
@@ -129,12 +137,8 @@ Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer) {
 }
 
 Comparison withoutUnlikelySockets(Comparison comparison) {
-  namespace fs = llvm::sys::fs;
   llvm::erase_if(comparison.witnesses, [](const Witness &witness) {
-    StringRef path = witness.example;
-    return witness.kind == Kind::Socket && !isWithin(path, "/run") &&
-           !path.rsplit('/').second.contains_insensitive("sock") &&
-           fs::get_file_type(path) != fs::file_type::socket_file;
+    return witness.kind == Kind::Socket && !isLikelySocket(witness.example);
   });
   return comparison;
 }

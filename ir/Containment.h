@@ -28,13 +28,14 @@ struct Comparison {
 };
 
 /// Exact, by the meaning that the reference evaluator gives. Both policies have
-/// been lowered with the same places.
+/// been lowered with the same places. docs/proofs.md says what is compared.
 Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer);
 
 /// To name a path in `fs.write` also allows a connection to a socket there, so
 /// `compare` finds `$WORKSPACE/out` wider than `$WORKSPACE`. This drops such a
-/// witness unless its path is a socket today, has "sock" in its last name, or
-/// lies under /run. It is a judgement, and no part of the proof.
+/// witness unless its path is a socket today, or is missing and either lies
+/// under /run or has "sock" in its last name. It is a judgement, and no part of
+/// the proof.
 Comparison withoutUnlikelySockets(Comparison comparison);
 
 /// "read", "write", "exec", "socket", "net", "listen" or "env".

@@ -74,6 +74,24 @@ bool gives(const Rule &rule, Kind kind) {
                Files::Host);
 }
 
+/// A grant above the system's trees, such as `/`, carves names like .env out of
+/// them too. Every jail without such a grant reads those, so to give it up is
+/// no gain, and a ceiling that reads everything must hold an empty manifest.
+void dropBaselineUnderGrant(std::vector<Entry> &allows,
+                            ArrayRef<Entry> started) {
+  auto grantsAll = [](const Entry &entry) {
+    const Rule &rule = *entry.rule;
+    return entry.side == Side::Older && entry.state == CoverAutomaton::always &&
+           rule.effect == Effect::Allow && rule.origin.pass.empty() &&
+           gives(rule, Kind::Read);
+  };
+  if (llvm::any_of(started, grantsAll))
+    llvm::erase_if(allows, [](const Entry &allow) {
+      return allow.rule->access == Access::Read &&
+             allow.rule->origin.pass == "add-baseline";
+    });
+}
+
 class FileComparison {
 public:
   explicit FileComparison(std::vector<Witness> &witnesses)
@@ -209,6 +227,7 @@ void FileComparison::examine(const Folder &folder, ArrayRef<Entry> started) {
   for (const Entry &entry : started)
     if (entry.isNewAllow() && entry.rootDepth == folder.depth)
       allows.push_back(entry);
+  dropBaselineUnderGrant(allows, started);
   if (allows.empty())
     return;
   live.clear();

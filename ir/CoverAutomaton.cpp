@@ -15,6 +15,7 @@
 
 #include "ir/NameClasses.h"
 #include "ir/NameMatch.h"
+#include "runtime/support/Text.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -35,6 +36,30 @@ unsigned header(Only only, bool isCovered) {
   return pack(static_cast<unsigned>(only), isCovered);
 }
 Only onlyIn(unsigned header) { return static_cast<Only>(numberIn(header)); }
+
+/// As `admits`, several times faster. Only the last star ever has to take more.
+bool matches(ArrayRef<GlobAtom> atoms, std::string_view name) {
+  ArrayRef<GlobAtom> afterStar;
+  std::string_view untaken;
+  while (true) {
+    if (!atoms.empty() && atoms[0].isStar()) {
+      afterStar = atoms = atoms.drop_front();
+      untaken = name;
+      if (atoms.empty())
+        return true;
+    } else if (name.empty()) {
+      return atoms.empty();
+    } else if (!atoms.empty() && holds(atoms[0], rt::takeChar(name))) {
+      atoms = atoms.drop_front();
+    } else if (afterStar.empty()) {
+      return false;
+    } else {
+      rt::takeChar(untaken);
+      atoms = afterStar;
+      name = untaken;
+    }
+  }
+}
 
 /// Sorts the goals, and drops those that are met for good. False if they can no
 /// longer all be met.
@@ -133,11 +158,15 @@ CoverAutomaton::State CoverAutomaton::step(State state, StringRef name) {
     const Segment &segment = *segments[position.segment];
     const auto *glob = std::get_if<Glob>(&segment);
     budget.spendSteps(1 + (glob ? glob->atoms.size() * name.size() / 32 : 0));
-    if (admits(segment, name))
+    if (glob ? matches(glob->atoms, name) : admits(segment, name))
       enter(std::holds_alternative<AnyDepth>(segment) ? numberIn(mark)
                                                       : position.next,
             flagIn(mark), marks);
   }
+  sortUnique(marks);
+  // Most names leave most rules as they were.
+  if (!flagIn(words[0]) && ArrayRef(marks) == words.drop_front())
+    return state;
   return settle(onlyIn(words[0]), flagIn(words[0]), std::move(marks));
 }
 

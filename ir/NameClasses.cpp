@@ -148,9 +148,7 @@ void Sampler::move(ArrayRef<unsigned> state, unsigned from, char32_t c) {
     budget.spendSteps(1 + atom->ranges.size());
     if (atom->isStar())
       enter(position, next);
-    else if (llvm::any_of(atom->ranges, [&](CharRange range) {
-               return range.first <= c && c <= range.last;
-             }))
+    else if (holds(*atom, c))
       enter(position + 1, next);
   }
   sortUnique(next);
