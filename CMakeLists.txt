@@ -21,6 +21,7 @@ add_subdirectory(frontend)
 add_subdirectory(passes)
 add_subdirectory(targets)
 add_subdirectory(tools)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(SJ_BUILD_TESTS)
   enable_testing()
