@@ -190,7 +190,7 @@ def test_why_agrees_with_the_jail_on_files(world):
               str(world.outside / "hidden"), str(world.skill / "SKILL.md"), "/dev/null"]
     cases = [(operation, file) for file in files for operation in ("read", "write")]
     cases += [("read", "/etc/passwd"), ("write", "new"), ("write", "out/new"),
-              ("write", "/dev/stderr")]
+              ("write", "/dev/stderr"), ("write", "/dev/fd/1"), ("write", "/dev/ptmx")]
 
     real = jail_allows(world, [
         f": {'<' if operation == 'read' else '>>'} {shlex.quote(str(world.path(file)))}"

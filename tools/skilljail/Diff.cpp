@@ -78,6 +78,23 @@ void printComparisonAsJson(const Comparison &comparison, const Places &places,
   out << '\n';
 }
 
+/// What lies above a stand-in says nothing of what lies above the real place.
+void refuseClimbs(const Rules<PathTemplate> &manifest, PathBase standIn,
+                  const char *cure) {
+  auto check = [&](const PathTemplate &path) {
+    if (path.base == standIn &&
+        llvm::is_contained(path.segments, Segment(Name{".."})))
+      throw rt::Failure{"what '" + toString(path) +
+                            "' grants depends on where the skill is used",
+                        cure};
+  };
+  for (const FileRule<PathTemplate> &rule : manifest.files)
+    check(rule.pattern);
+  for (const Program<PathTemplate> &program : manifest.programs)
+    if (auto *path = std::get_if<PathTemplate>(&program.what))
+      check(*path);
+}
+
 std::optional<CanonicalPolicy> lowerSide(const CompileOptions &options,
                                          llvm::StringRef side) {
   Diagnostics diagnostics;
@@ -106,6 +123,15 @@ int diff(const Arguments &arguments) {
       older ? lowerSide(options, newSide) : std::nullopt;
   if (!older || !newer)
     return WrongUsage;
+
+  for (const CanonicalPolicy *policy : {&*older, &*newer}) {
+    if (options.workspace == neutral.workspace())
+      refuseClimbs(policy->manifest, PathBase::Workspace,
+                   "name the workspace with --workspace");
+    if (options.skill == neutral.skill())
+      refuseClimbs(policy->manifest, PathBase::Skill,
+                   "give the skill's folder as one of the two");
+  }
 
   Comparison comparison = compare(*older, *newer);
   (arguments.json ? printComparisonAsJson

@@ -23,6 +23,9 @@ using Rule = FileRule<CanonicalPattern>;
 static constexpr tables::List twinBuiltins{
     "echo printf test [ true false pwd kill"};
 
+static constexpr tables::List streams{
+    "/dev/stdin /dev/stdout /dev/stderr /proc/self/fd/[012]"};
+
 /// Takes a manifest's variables too, as `diff` spells its witnesses with them.
 static std::string makeAbsolute(StringRef target, const Places &places) {
   const std::pair<StringRef, StringRef> variables[] = {
@@ -76,7 +79,8 @@ static Explanation fromVerdict(const FileVerdict &verdict, std::string path,
 }
 
 static void noteHiddenLink(Explanation &answer, const std::string &onHost) {
-  if (onHost != answer.target && !isWithin(answer.target, "/proc"))
+  if (onHost != answer.target && !isWithin(answer.target, "/proc") &&
+      !isWithin(answer.target, "/dev"))
     answer.notes.push_back("outside the jail this leads to " + onHost +
                            ", by a link that the jail does not hold");
 }
@@ -96,7 +100,7 @@ Explanation explainFile(const CanonicalPolicy &policy, const JailView &view,
   namespace fs = llvm::sys::fs;
   std::string typed = makeAbsolute(target, policy.places);
   std::string path = view.resolve(typed);
-  if (tables::List{"/dev/stdin /dev/stdout /dev/stderr"}.has(path))
+  if (streams.matches(path))
     return {.allowed = true,
             .target = path,
             .reason = "the command keeps its own streams"};
@@ -123,6 +127,9 @@ Explanation explainFile(const CanonicalPolicy &policy, const JailView &view,
   Explanation answer = fromVerdict(verdict, path, key, grant);
   if (op == FileOp::Connect && !verdict.rule)
     answer.reason = "a socket made outside the jail, and not named in fs.write";
+
+  if (backing == Backing::Generated && !verdict.rule)
+    answer.cure.clear();
 
   // A grant that the jail has not mounted yet is the host's all the same.
   if (verdict.allowed && isOwn &&

@@ -36,6 +36,11 @@ JailView::Backing JailView::backing(StringRef path) const {
 }
 
 std::optional<std::string> JailView::readLink(const std::string &path) const {
+  // A Dev step makes these links.
+  if (path == "/dev/ptmx")
+    return "pts/ptmx";
+  if (path == "/dev/fd")
+    return "/proc/self/fd";
   if (backing(path) != Backing::Host) {
     const rt::MountStep *link = find(path, Kind::Link);
     return link ? std::optional(link->data) : std::nullopt;
