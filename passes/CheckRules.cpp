@@ -41,9 +41,12 @@ CanonicalPolicy checkRules(CanonicalPolicy policy, PassContext &context) {
     if (review.strict)
       rules::applyStrict(finding);
   }
-  stable_sort(checker.findings, [](const Finding &a, const Finding &b) {
-    return std::tie(b.decision, a.rule, a.location.line, a.location.column) <
-           std::tie(a.decision, b.rule, b.location.line, b.location.column);
+  // Gravest first, and then as they stand in the manifest.
+  std::ranges::sort(checker.findings, {}, [](const Finding &finding) {
+    const Location &at = finding.location;
+    return std::tuple(-static_cast<int>(finding.decision),
+                      StringRef(finding.rule), StringRef(at.file), at.line,
+                      at.column, StringRef(finding.message));
   });
   keepFew(std::move(checker.findings), review.findings);
   return policy;

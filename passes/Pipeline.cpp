@@ -109,7 +109,7 @@ PassContext reportingTo(Diagnostics &diagnostics, const PassContext &context) {
 static std::string makeAbsolute(StringRef path) {
   SmallString<256> absolute(path);
   // If there is no current folder the path stays relative, which is reported.
-  (void)sys::fs::make_absolute(absolute);
+  std::ignore = sys::fs::make_absolute(absolute);
   sys::path::remove_dots(absolute);
   return absolute.str().str();
 }

@@ -1,4 +1,5 @@
-// Compiles one skill, from its folder to the files that sj-exec reads.
+// What a compilation is given, and its last step: the files that sj-exec reads.
+// Assess.h has the steps before that.
 
 #ifndef SJ_TOOLS_DRIVER_COMPILE_H
 #define SJ_TOOLS_DRIVER_COMPILE_H
@@ -31,11 +32,6 @@ struct Compilation {
   /// The policy folder.
   FileSet artifacts;
 };
-
-/// Runs the frontend and the passes, but applies no rule: `assessSkill` does
-/// both. Nothing if an error was reported.
-std::optional<CanonicalPolicy> lowerSkill(const CompileOptions &options,
-                                          Diagnostics &diagnostics);
 
 /// Runs the target that the policy was lowered for. Writes nothing.
 std::optional<Compilation> emitPolicy(CanonicalPolicy policy, System target,

@@ -16,9 +16,12 @@ Finding toFinding(const Diagnostic &diagnostic) {
 }
 
 void sortFindings(std::vector<Finding> &findings) {
-  llvm::stable_sort(findings, [](const Finding &a, const Finding &b) {
-    return a.decision > b.decision;
-  });
+  std::vector<Finding> sorted;
+  for (Decision decision : {Decision::Deny, Decision::Ask, Decision::Allow})
+    for (Finding &finding : findings)
+      if (finding.decision == decision)
+        sorted.push_back(std::move(finding));
+  findings = std::move(sorted);
 }
 
 void printFindingsText(ArrayRef<Finding> findings, const Diagnostics &sources,
@@ -57,13 +60,6 @@ void printFindingsJson(ArrayRef<Finding> findings, llvm::raw_ostream &out) {
     writeFindings(findings, json);
   });
   out << '\n';
-}
-
-void printFindings(const Diagnostics &diagnostics, llvm::raw_ostream &out) {
-  std::vector<Finding> findings;
-  for (const Diagnostic &diagnostic : diagnostics.all())
-    findings.push_back(toFinding(diagnostic));
-  printFindingsJson(findings, out);
 }
 
 } // namespace sj

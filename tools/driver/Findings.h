@@ -25,8 +25,6 @@ void writeFindings(llvm::ArrayRef<Finding> findings, llvm::json::OStream &json);
 /// One object on one line: `version`, and those two.
 void printFindingsJson(llvm::ArrayRef<Finding> findings,
                        llvm::raw_ostream &out);
-/// The same for a compilation that has no findings but its diagnostics.
-void printFindings(const Diagnostics &diagnostics, llvm::raw_ostream &out);
 
 /// A SARIF 2.1.0 log with one run.
 void printFindingsSarif(llvm::ArrayRef<Finding> findings,
