@@ -57,6 +57,7 @@ private:
   }
 
   void addSystem();
+  void allowGitFolder(const GitRepository &git, Access access);
   void addRepository();
   void findHostPaths();
   void addDevices();
@@ -113,6 +114,18 @@ void Baseline::addSystem() {
   }
 }
 
+void Baseline::allowGitFolder(const GitRepository &git, Access access) {
+  if (!mayHoldCheckouts(git))
+    return allow(access, git.commonDir);
+  allow(access, git.gitDir);
+  for (StringRef name : tables::gitFiles.words())
+    policy.rules.files.push_back(
+        {.access = access,
+         .pattern = {joinSegments(literalSegments(git.commonDir),
+                                  tablePattern(name))},
+         .origin = {{}, passName}});
+}
+
 /// A linked worktree or a submodule keeps its history outside itself. That
 /// history holds every file of the work tree, so it goes only with all of it.
 void Baseline::addRepository() {
@@ -129,8 +142,8 @@ void Baseline::addRepository() {
   };
   if (grantsWhole(readWrite)) {
     if (!isWithin(repository->commonDir, repository->workTree))
-      allow(grantsWhole(Access::Write) ? readWrite : Access::Read,
-            repository->commonDir);
+      allowGitFolder(*repository,
+                     grantsWhole(Access::Write) ? readWrite : Access::Read);
     return;
   }
 
@@ -164,6 +177,8 @@ void Baseline::findHostPaths() {
 void Baseline::addDevices() {
   furnish(Kind::Proc, "/proc");
   allowPrivate(Access::Read, literalPattern("/proc"));
+  for (StringRef file : tables::processFiles.words())
+    allowPrivate(readWrite, absolutePattern(file, places.home));
   furnish(Kind::Dev, "/dev");
   // /dev/shm has a rule of its own, with its own exceptions.
   std::set<std::string> excepts;
@@ -319,6 +334,13 @@ void Baseline::addEnvironment() {
                    "the jail sets " + rule.name +
                        " itself, so the caller's value is not passed")
           .note("remove it from env.pass");
+  // No history can be kept, so interactive programs are told not to try.
+  for (StringRef setting : tables::noHistory.words())
+    if (auto [name, value] = setting.split('=');
+        llvm::none_of(env, [wanted = name](const EnvRule &rule) {
+          return rule.name == wanted;
+        }))
+      variables[name.str()] = value;
   for (StringRef name : tables::passedVariables.words())
     env.push_back({name.str(), std::nullopt, {{}, passName}});
   for (const auto &[name, value] : variables)

@@ -4,7 +4,8 @@
 
 #include "ir/Evaluator.h"
 #include "ir/Jail.h"
-#include "passes/ClassTable.h"
+#include "passes/ClassPlaces.h"
+#include "passes/ClassRequests.h"
 #include "passes/HostFiles.h"
 #include "passes/Registries.h"
 #include "passes/Tables.h"
@@ -62,16 +63,34 @@ static std::string unreadableNames(const CanonicalPolicy &policy) {
   return text;
 }
 
+/// The text of a file of the user's, to be copied into the jail. Empty if the
+/// skill's author may have chosen which file that is, or a class hides it.
+static std::string readForCopy(const std::string &path,
+                               const HostLayout &layout,
+                               const PassContext &context) {
+  RealPath real = resolvePath(path);
+  if (!real.exists || !layout.untrustedLink(real).empty() ||
+      isHiddenByClass(real.path, layout.places, context))
+    return {};
+  return readText(real.path);
+}
+
 static void addGit(BaselineSettings &settings, const CanonicalPolicy &policy,
+                   const HostLayout &layout,
                    const std::optional<GitRepository> &repository,
                    PassContext &context) {
   std::string config;
   std::string ignoreFile = "$XDG_CONFIG_HOME/git/ignore";
   // The repository's own settings are for git to read, under the policy.
-  for (const GitEntry &entry : readGitSettings(repository, context).entries) {
-    if (!entry.isUsers || !entry.applies)
+  GitSettings git = readGitSettings(repository, context);
+  std::vector<RealPath> files;
+  for (const std::string &file : git.files)
+    files.push_back(resolvePath(file));
+  for (const GitEntry &entry : git.entries) {
+    const RealPath &file = files[entry.file];
+    if (!entry.isUsers || !entry.applies || !layout.untrustedLink(file).empty())
       continue;
-    if (entry.key == "core.excludesfile")
+    if (entry.key == "core.excludesfile" && !layout.isUntrusted(file.path))
       ignoreFile = entry.value;
     else if (tables::plainGitSettings.has(entry.key))
       config += gitSetting(entry.key, entry.value);
@@ -85,7 +104,7 @@ static void addGit(BaselineSettings &settings, const CanonicalPolicy &policy,
 
   std::string ignored = unreadableNames(policy);
   if (std::optional<std::string> path = userPath(ignoreFile, context))
-    ignored += readText(*path);
+    ignored += readForCopy(*path, layout, context);
   config +=
       gitSetting("core.excludesfile", addFile(settings, "gitignore", ignored));
   // git takes "cat" to mean no pager, and does not run it.
@@ -129,6 +148,40 @@ static void addRegistries(BaselineSettings &settings,
     if (tables::credentialSigns.matches(
             StringRef(readText(path.str())).lower()))
       settings.files[path.str()] = "";
+}
+
+/// Tools keep settings in their prefixes, which the jail reads whole. To deny
+/// such a file would send every open in its prefix to the broker.
+static void blankPrefixSettings(BaselineSettings &settings,
+                                const CanonicalPolicy &policy,
+                                const HostLayout &layout,
+                                const PassContext &context) {
+  std::vector<std::string> paths;
+  for (const FileRule<CanonicalPattern> &rule : policy.rules.files)
+    if (rule.effect == Effect::Allow && !rule.isPrivate &&
+        hasAny(rule.access, Access::Read))
+      if (std::string folder = literalPrefix(rule.pattern.segments);
+          !layout.isSystem(folder) && isFolder(folder))
+        for (StringRef name : tables::prefixSettings.words())
+          paths.push_back(joinPath(folder, name));
+  llvm::append_range(paths, registryFiles(context));
+
+  for (const std::string &path : paths) {
+    if (!tables::credentialSigns.matches(StringRef(readText(path)).lower()))
+      continue;
+    RealPath real = resolvePath(path);
+    auto isAskedFor = [&](const FileRule<CanonicalPattern> &rule) {
+      return isManifestGrant(rule) && covers(rule, real.path, FileKind::File);
+    };
+    if (layout.grants(Access::Read, real.path) &&
+        layout.untrustedLink(real).empty() &&
+        !isWithin(real.path, layout.places.skill) &&
+        !layout.isInProject(real.path) &&
+        !(isDeclared(policy, "secrets") &&
+          llvm::any_of(policy.rules.files, isAskedFor)) &&
+        !isHiddenByClass(real.path, layout.places, context))
+      settings.files[real.path] = "";
+  }
 }
 
 /// The words of each line of a file of /etc, without its comments.
@@ -263,8 +316,9 @@ makeBaselineSettings(const CanonicalPolicy &policy, const HostLayout &layout,
   // The skill is never writable, and the workspace gets no litter. A cache
   // prefix would make Python compile its whole library again for each policy.
   settings.variables["PYTHONDONTWRITEBYTECODE"] = "1";
-  addGit(settings, policy, repository, context);
+  addGit(settings, policy, layout, repository, context);
   addRegistries(settings, policy, layout, context);
+  blankPrefixSettings(settings, policy, layout, context);
   addProgramSettings(settings, policy);
   addNameService(settings);
   addUser(settings, policy.places, context);

@@ -16,6 +16,8 @@
 #include "passes/ClassPlaces.h"
 #include "passes/ClassRequests.h"
 #include "passes/GitClass.h"
+#include "passes/HostFiles.h"
+#include "passes/HostLayout.h"
 #include "passes/Lowering.h"
 #include "passes/MacBaseline.h"
 #include "passes/PatternIndex.h"
@@ -46,6 +48,7 @@ public:
   void carve(ClassEntry entry);
   void forbidLinksAbove(const ClassEntry &entry, StringRef workspace);
   void carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places);
+  void carvePrefix(ArrayRef<ClassEntry> entries, StringRef folder);
   /// Appends the denies to the rules.
   void finish();
 
@@ -223,7 +226,7 @@ static Anchors findAnchors(ArrayRef<Rule> rules, const Places &places) {
 }
 
 void Carver::carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places) {
-  NeutralNames neutral(places.workspace);
+  NeutralNames neutral(places);
   Anchors anchors = findAnchors(rules, places);
   bool foldersMove = isMac && hasAny(granted, Access::Write);
   for (const Rule &rule : rules)
@@ -260,6 +263,63 @@ void Carver::carveAnywhere(ArrayRef<ClassEntry> entries, const Places &places) {
   }
 }
 
+/// The folders that programs read, and that may hold files of the user's own.
+/// The rest are left whole, as a carve-out sends every open to the broker.
+static std::vector<std::string>
+findUnmanagedPrefixes(const CanonicalPolicy &policy,
+                      const PassContext &context) {
+  std::vector<std::string> folders;
+  for (const Rule &rule : policy.rules.files)
+    if (rule.origin.pass == "resolve-programs" &&
+        grantedAccess(rule) != Access::None)
+      if (std::string path = literalPrefix(rule.pattern.segments);
+          isFolder(path))
+        folders.push_back(std::move(path));
+  if (!folders.empty()) {
+    HostLayout layout(policy, context);
+    // The workspace has an anchor of its own.
+    erase_if(folders, [&](const std::string &folder) {
+      return layout.isInProject(folder) || layout.isManaged(folder);
+    });
+  }
+  return folders;
+}
+
+void Carver::carvePrefix(ArrayRef<ClassEntry> entries, StringRef folder) {
+  Segments base =
+      joinSegments(literalSegments(folder), {AnyDepth{packageFolders()}});
+  for (const ClassEntry &entry : entries)
+    if (hasAny(entry.denied, Access::Read)) {
+      ClassEntry below = entry.under(base);
+      below.flags |= EntryFlags::Scratch;
+      carve(std::move(below));
+    }
+}
+
+/// Nothing in a folder called `site.git` can be written, and no error says so.
+static void warnIfNamedLikeGit(ArrayRef<Rule> rules, const Places &places,
+                               Diagnostics &diagnostics) {
+  Segments names = literalSegments(places.workspace);
+  auto isGit = [](const Segment &name) {
+    return std::get<Name>(name).text.ends_with(".git");
+  };
+  auto writesWorkspace = [&](const Rule &rule) {
+    return isManifestGrant(rule) && hasAny(rule.access, Access::Write) &&
+           overlaps(rule.pattern.segments, names);
+  };
+  if (none_of(names, isGit))
+    return;
+  auto grant = find_if(rules, writesWorkspace);
+  size_t start = NeutralNames(places).countIn(places.workspace);
+  if (grant != rules.end() && any_of(drop_begin(names, start), isGit))
+    diagnostics
+        .warning(grant->origin.location,
+                 "the workspace '" + places.workspace +
+                     "' will not be writable: a folder whose name ends in .git "
+                     "is guarded as a git folder")
+        .note("rename that folder, or run 'git init' in the workspace");
+}
+
 void Carver::finish() {
   rules.insert(rules.end(), std::make_move_iterator(denies.begin()),
                std::make_move_iterator(denies.end()));
@@ -281,6 +341,7 @@ CanonicalPolicy carveClasses(CanonicalPolicy policy, PassContext &context) {
     found.addSearchPath();
     if (!declared.contains(findClass("git-hooks"))) {
       addGitPlaces(found, places, context);
+      warnIfNamedLikeGit(policy.rules.files, places, context.diagnostics);
       for (ClassEntry &entry : gitEntriesAnywhere())
         anywhere.push_back(std::move(entry));
     }
@@ -294,6 +355,8 @@ CanonicalPolicy carveClasses(CanonicalPolicy policy, PassContext &context) {
     carver.carve(std::move(entry));
   }
   carver.carveAnywhere(anywhere, places);
+  for (const std::string &folder : findUnmanagedPrefixes(policy, context))
+    carver.carvePrefix(anywhere, folder);
   carver.finish();
   return policy;
 }

@@ -77,10 +77,11 @@ bool isManifestGrant(const Rule &rule) {
          rule.origin.pass != "add-baseline";
 }
 
-NeutralNames::NeutralNames(StringRef workspace) {
-  for (StringRef folder = workspace; !folder.empty() && checkout.empty();
+NeutralNames::NeutralNames(const Places &places) {
+  for (StringRef folder = places.workspace; !folder.empty() && checkout.empty();
        folder = sys::path::parent_path(folder))
-    if (sys::fs::exists(folder + "/.git"))
+    if (sys::fs::exists(folder + "/.git") &&
+        (places.skill.empty() || !isWithin(folder, places.skill)))
       checkout = folder;
 }
 
@@ -134,7 +135,7 @@ public:
                  ArrayRef<ClassEntry> placed, ArrayRef<ClassEntry> anywhere,
                  Diagnostics &diagnostics)
       : places(places), declared(declared), placed(placed), anywhere(anywhere),
-        neutral(places.workspace), diagnostics(diagnostics) {
+        neutral(places), diagnostics(diagnostics) {
     for (auto [number, entry] : enumerate(placed))
       index.add(entry.pattern, number);
   }

@@ -29,9 +29,10 @@ void checkRequests(const Rules<CanonicalPattern> &rules, const Places &places,
 /// Counts the leading names of a real path that mean nothing to the entries
 /// that hold anywhere. A workspace's checkout is judged from its own top, since
 /// agents keep checkouts in `.claude/worktrees`, and people in `project.git`.
+/// A checkout within the skill does not count: its author put the `.git` there.
 class NeutralNames {
 public:
-  explicit NeutralNames(llvm::StringRef workspace);
+  explicit NeutralNames(const Places &places);
   size_t countIn(llvm::StringRef path) const;
 
 private:

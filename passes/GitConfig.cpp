@@ -224,6 +224,16 @@ std::optional<GitRepository> findRepository(StringRef workspace) {
   }
 }
 
+bool mayHoldCheckouts(const GitRepository &repository) {
+  const std::string &common = repository.commonDir;
+  return repository.gitDir != common &&
+         (nameOf(common) != ".git" ||
+          llvm::any_of(pathsMatching(common, "worktrees/*/gitdir"),
+                       [&](const std::string &file) {
+                         return isWithin(followPointer(file), common);
+                       }));
+}
+
 GitSettings readGitSettings(const std::optional<GitRepository> &repository,
                             PassContext &context) {
   ConfigReader reader(repository, context);

@@ -22,6 +22,10 @@ struct GitRepository {
 /// tree counts only if it points back.
 std::optional<GitRepository> findRepository(llvm::StringRef workspace);
 
+/// Whether `commonDir` may hold more than git's own files: people keep
+/// worktrees, and what those share, inside a bare repository.
+bool mayHoldCheckouts(const GitRepository &repository);
+
 struct GitEntry {
   /// Lower case but for a subsection: "core.hookspath", "remote.Up.url".
   std::string key;

@@ -22,6 +22,11 @@ namespace {
 #define DEFAULT_URL(name, url) constexpr llvm::StringLiteral name = url;
 #include "passes/data/registries.def"
 
+constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> files[] = {
+#define SETTINGS(tool, file) {tool, file},
+#include "passes/data/registries.def"
+};
+
 using Settings = std::map<std::string, std::string>;
 using Lists = std::map<std::string, std::vector<std::string>>;
 
@@ -43,11 +48,6 @@ bool isAuthors(const std::string &path, const PassContext &context) {
 
 std::vector<std::string> settingsTexts(StringRef wanted,
                                        const PassContext &context) {
-  static constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> files[] =
-      {
-#define SETTINGS(tool, file) {tool, file},
-#include "passes/data/registries.def"
-      };
   std::vector<std::string> texts;
   for (auto [tool, file] : files)
     if (tool == wanted)
@@ -348,6 +348,14 @@ std::vector<HostPattern> registryHosts(StringRef variable,
         .note("check the tool's settings, or name the host in net.allow");
   }
   return {hosts.begin(), hosts.end()};
+}
+
+std::vector<std::string> registryFiles(const PassContext &context) {
+  std::vector<std::string> paths;
+  for (StringRef file : llvm::make_second_range(files))
+    if (std::optional<std::string> path = userPath(file, context))
+      paths.push_back(std::move(*path));
+  return paths;
 }
 
 RegistrySettings registrySettings(PassContext &context) {

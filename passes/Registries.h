@@ -15,6 +15,9 @@ namespace sj {
 std::vector<HostPattern> registryHosts(llvm::StringRef variable,
                                        PassContext &context);
 
+/// Every file that those may be read from.
+std::vector<std::string> registryFiles(const PassContext &context);
+
 /// The same settings for the tools in the jail, with no user, password or
 /// token. Each is empty where the tool's defaults hold.
 struct RegistrySettings {
