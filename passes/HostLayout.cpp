@@ -131,9 +131,19 @@ static std::string storeOf(StringRef path) {
   return {};
 }
 
-static bool holdsAny(const std::string &folder, tables::List names) {
-  return llvm::any_of(names.words(), [&](StringRef name) {
-    return resolvePathIn(folder, name).exists;
+/// A sign that an earlier run could have made does not count.
+bool HostLayout::hasSign(const std::string &folder, StringRef names) const {
+  return llvm::any_of(tables::List{names}.words(), [&](StringRef name) {
+    return resolvePathIn(folder, name).exists &&
+           !grants(Access::Write, joinPath(folder, name));
+  });
+}
+
+/// One that it could have removed does.
+bool HostLayout::mayHaveProjectSign(const std::string &folder) const {
+  return llvm::any_of(tables::projectSigns.words(), [&](StringRef name) {
+    return resolvePathIn(folder, name).exists ||
+           grants(Access::Write, joinPath(folder, name));
   });
 }
 
@@ -148,15 +158,14 @@ bool HostLayout::isManaged(StringRef folder) const {
   if (llvm::any_of(managed, [&](StringRef at) { return isWithin(folder, at); }))
     return true;
   for (std::string top = folder.str();
-       !isShared(top) && !holdsAny(top, tables::projectSigns);
-       top = folderOf(top))
-    if (holdsAny(top, tables::environmentSigns))
+       !isShared(top) && !mayHaveProjectSign(top); top = folderOf(top))
+    if (hasSign(top, tables::environmentSigns.text))
       return true;
   return false;
 }
 
 bool HostLayout::isProject(const std::string &folder) const {
-  return holdsAny(folder, tables::projectSigns) && !isManaged(folder);
+  return mayHaveProjectSign(folder) && !isManaged(folder);
 }
 
 std::string HostLayout::prefixOf(StringRef file) const {
@@ -164,9 +173,8 @@ std::string HostLayout::prefixOf(StringRef file) const {
   std::string prefix = modules.empty() ? aboveBin(file) : modules;
   if (isUntrusted(file)) {
     // Only what a package manager made, and never the project around it.
-    bool isMade =
-        !modules.empty() ||
-        (!prefix.empty() && holdsAny(prefix, {"pyvenv.cfg conda-meta"}));
+    bool isMade = !modules.empty() ||
+                  (!prefix.empty() && hasSign(prefix, "pyvenv.cfg conda-meta"));
     return isMade && isInProject(prefix) && !isShared(prefix) ? prefix : "";
   }
 
@@ -177,14 +185,15 @@ std::string HostLayout::prefixOf(StringRef file) const {
     // An application that keeps its libraries beside it.
     std::string folder = folderOf(file);
     if (isWithin(folder, "/opt") ||
-        llvm::any_of(namesIn(folder), [](StringRef name) {
-          return name.ends_with(".so") || name.contains(".so.");
+        llvm::any_of(namesIn(folder), [&](StringRef name) {
+          return (name.ends_with(".so") || name.contains(".so.")) &&
+                 !grants(Access::Write, joinPath(folder, name));
         }))
       prefix = folder;
   }
   if (prefix.empty() || isShared(prefix) || isProject(prefix))
     return {};
-  if (!modules.empty() || holdsAny(prefix, tables::installationSigns))
+  if (!modules.empty() || hasSign(prefix, tables::installationSigns.text))
     return prefix;
   // A `bin` in ~/.tool or ~/notes/2024 does not make that an installation.
   std::string parent = folderOf(prefix);

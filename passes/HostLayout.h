@@ -60,6 +60,9 @@ public:
   const Places places;
 
 private:
+  bool hasSign(const std::string &folder, llvm::StringRef names) const;
+  bool mayHaveProjectSign(const std::string &folder) const;
+
   const PassContext &context;
   std::vector<SystemTree> system;
   std::vector<std::string> shared;
