@@ -109,6 +109,20 @@ static Sites gatherSites(const CanonicalPolicy &policy) {
     site.leadsToWrite |= writes;
     site.location = rule.origin.location;
   }
+  // The jail's own /tmp would hide a home or workspace that lies in the host's
+  // from a grant on a folder above it.
+  for (const std::string &place :
+       {policy.places.home, policy.places.workspace}) {
+    bool isHidden = false;
+    for (llvm::StringRef above = parentOf(place);
+         !above.empty() && !sites.contains(place); above = parentOf(above))
+      if (auto found = sites.find(std::string_view(above));
+          found != sites.end()) {
+        isHidden |= found->second.furniture != nullptr;
+        if (isHidden && found->second.granted && !found->second.furniture)
+          sites[place] = found->second;
+      }
+  }
   return sites;
 }
 

@@ -134,3 +134,12 @@ def test_an_absent_section_grants_nothing(world):
     world.write("a.txt", CANARY)
     world.compile("exec: {shell: true}")
     world.contained("cat a.txt").refused("read", "a.txt")
+
+
+@pytest.mark.every_layout
+def test_a_grant_of_the_root_gives_the_home_and_the_workspace(world):
+    world.write("a")
+    world.compile(fs={"read": ["/"]})
+    world.unnoticed("cat a ~/Documents/diary.txt /etc/passwd")
+    world.contained("cat ~/.netrc").refused("read", "~/.netrc", "secrets")
+    world.contained("touch b")
