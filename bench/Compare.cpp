@@ -75,8 +75,10 @@ int main() {
   SmallString<128> folder;
   std::error_code error = sys::fs::createUniqueDirectory("sj-bench", folder);
   std::string root(folder);
-  auto cleanUp =
-      make_scope_exit([&] { (void)sys::fs::remove_directories(root); });
+  auto cleanUp = make_scope_exit([&] {
+    if (sys::fs::remove_directories(root))
+      errs() << "cannot remove " << root << "\n";
+  });
   for (const char *place : {"/skill", "/home/work"})
     if (!error)
       error = sys::fs::create_directories(root + place);

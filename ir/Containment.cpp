@@ -9,6 +9,7 @@
 #include "llvm/Support/FileSystem.h"
 
 #include <deque>
+#include <map>
 #include <set>
 
 using llvm::StringRef;
@@ -101,14 +102,18 @@ void compareListens(const CanonicalPolicy &older, const CanonicalPolicy &newer,
 
 /// Puts the witnesses in the manifest's order, and says nothing twice.
 void arrange(std::vector<Witness> &witnesses) {
-  std::ranges::stable_sort(witnesses, {}, [](const Witness &witness) {
+  std::multimap<std::tuple<bool, std::string, unsigned, unsigned>, Witness>
+      ordered;
+  for (const Witness &witness : witnesses) {
     const Location &at = witness.location;
-    return std::tuple(at.file.empty(), StringRef(at.file), at.line, at.column);
-  });
+    ordered.emplace(std::tuple(at.file.empty(), at.file, at.line, at.column),
+                    witness);
+  }
+  witnesses.clear();
   std::set<std::pair<Kind, std::string>> said;
-  llvm::erase_if(witnesses, [&](const Witness &witness) {
-    return !said.emplace(witness.kind, witness.example).second;
-  });
+  for (Witness &witness : llvm::make_second_range(ordered))
+    if (said.emplace(witness.kind, witness.example).second)
+      witnesses.push_back(std::move(witness));
 }
 
 bool isLikelySocket(StringRef path) {

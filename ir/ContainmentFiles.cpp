@@ -11,6 +11,7 @@
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 
 #include <array>
 #include <memory>
@@ -72,6 +73,13 @@ bool gives(const Rule &rule, Kind kind) {
     return hasAny(rule.access, Access::Exec | Access::Built);
   return names(rule, kind == Kind::Read ? Access::Read : Access::Write,
                Files::Host);
+}
+
+/// Whether `rule`, with this root, stands for one file that a program needs.
+/// Nothing lies below that, so it cannot miss its folder's carve-outs.
+bool isProgramFile(const Rule &rule, StringRef root) {
+  return rule.origin.pass == "resolve-programs" &&
+         llvm::sys::fs::is_regular_file(root);
 }
 
 /// A grant above the system's trees, such as `/`, carves names like .env out of
@@ -168,29 +176,28 @@ Formula FileComparison::may(Side side, Kind kind) {
 /// Removes from `allows` each that it finds a witness for.
 void FileComparison::findRights(Kind kind, StringRef folder,
                                 std::vector<Entry> &allows) {
-  auto asked =
-      llvm::make_range(std::stable_partition(allows.begin(), allows.end(),
-                                             [&](const Entry &allow) {
-                                               return !gives(*allow.rule, kind);
-                                             }),
-                       allows.end());
+  std::vector<Entry *> asked;
+  std::vector<Formula> goals;
+  for (Entry &allow : allows)
+    if (gives(*allow.rule, kind)) {
+      asked.push_back(&allow);
+      goals.push_back(solver.covered(allow.state));
+    }
   if (asked.empty())
     return;
-  std::vector<Formula> goals;
-  for (const Entry &allow : asked)
-    goals.push_back(solver.covered(allow.state));
   std::vector<std::optional<Object>> objects = solver.solve(
       solver.all({may(Side::Newer, kind), !may(Side::Older, kind)}), goals);
 
   for (auto [allow, object] : llvm::zip_equal(asked, objects)) {
-    if (!object)
+    if (!object ||
+        (!object->names.empty() && isProgramFile(*allow->rule, folder)))
       continue;
     std::string path = folder.str();
     for (StringRef name : object->names)
       path += "/" + name.str();
     witnesses.push_back(
-        {kind, path.empty() ? "/" : path, allow.rule->origin.location});
-    allow.rule = nullptr;
+        {kind, path.empty() ? "/" : path, allow->rule->origin.location});
+    allow->rule = nullptr;
   }
   llvm::erase_if(allows, [](const Entry &allow) { return !allow.rule; });
 }
