@@ -91,4 +91,4 @@ def test_a_process_names_itself_and_adjusts_its_oom_score(world):
                 out.write(text)
             print(open(f"/proc/self/{file}").read())
         """))
-    assert '"/proc"' in (world.policy / "landlock.json").read_text()
+    assert '["ri","/proc"]' in (world.policy / "landlock.json").read_text()

@@ -159,7 +159,8 @@ TEST_F(Classes, ManyGrantsShareAFewAnchors) {
   for (int i = 0; i < 500; ++i)
     rules += "allow write \"/srv/data/" + std::to_string(i) + "\"\n";
   ASSERT_EQ(lowerRules(rules), "");
-  EXPECT_LT(policy.rules.files.size(), 1000u);
+  auto isClass = [](const auto &rule) { return rule.level == Level::Class; };
+  EXPECT_LT(llvm::count_if(policy.rules.files, isClass), 500);
   expect(Read, "secrets", "/srv/data/499/a/.env");
   expect(Write, "git-hooks", "/srv/data/0/.git/config");
 }
