@@ -148,23 +148,31 @@ static void serve(Broker &broker, View &view, int channel, Fd sockets) {
                                  const View::Options &options, int channel,
                                  uid_t user, gid_t group) {
   try {
-    // Should the keeper have died already, the channel is closed, and that ends
-    // this process too.
-    check(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the jail to its keeper");
-    closeOtherDescriptors({channel});
+    // Should sj-exec have died already, the keeper closes the channel.
+    if (!options.kept)
+      check(prctl(PR_SET_PDEATHSIG, SIGKILL), "tie the jail to sj-exec");
+    detach({channel});
+    // The network and the view are the slow parts, so they go side by side.
+    std::future<Network> pending =
+        std::async(std::launch::async, makeNetwork, policy.allowlist.proxyPort);
     wipeEnvironment();
     // Orphans are then reaped by the kernel.
     signal(SIGCHLD, SIG_IGN);
     mapIdentity(user, group);
-
-    // These two are the slow parts of a launch, so they go side by side.
-    std::future<Network> pending =
-        std::async(std::launch::async, makeNetwork, policy.allowlist.proxyPort);
     View view(policy.mounts, options);
     Network network = pending.get();
     check(setns(network.space.get(), CLONE_NEWNET), "enter the jail's network");
     auto [sockets, proxyEnd] = makeChannel();
+    if (!sendMessage(
+            channel, {"ready"},
+            {network.listener.get(), network.dns.get(), proxyEnd.get()}))
+      _exit(EXIT_FAILURE);
+    network = {};
+    proxyEnd = Fd();
 
+    // The command is on its way in, but cannot start until its execve is
+    // served.
+    view.dropHost();
     // The broker acts with the user's own rights on files. CAP_SYS_PTRACE lets
     // it read a caller that is not dumpable. It also keeps the command, which
     // has no capability, from inspecting the broker, as Landlock does.
@@ -173,12 +181,6 @@ static void serve(Broker &broker, View &view, int channel, Fd sockets) {
                          (view.hasGrafts() ? capability(CAP_SYS_ADMIN) : 0),
                      always);
     Broker broker(policy, view, channel, options.kept);
-    if (!sendMessage(
-            channel, {"ready"},
-            {network.listener.get(), network.dns.get(), proxyEnd.get()}))
-      _exit(EXIT_FAILURE);
-    network = {};
-    proxyEnd = Fd();
     serve(broker, view, channel, std::move(sockets));
 
     // Process 1 of a namespace reaches only that namespace with this.

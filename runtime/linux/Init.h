@@ -26,7 +26,7 @@ struct InitProcess {
   Fd channel;
 };
 
-/// Throws a Failure. The jail does not outlive the calling process.
+/// Throws a Failure. The jail ends when the channel closes.
 InitProcess startInit(const CompiledPolicy &policy,
                       const View::Options &options);
 

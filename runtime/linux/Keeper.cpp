@@ -15,7 +15,6 @@
 #include <list>
 #include <poll.h>
 #include <span>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -47,10 +46,9 @@ bool hostHas(const std::string &thing) {
 
 class Keeper {
 public:
-  Keeper(const CompiledPolicy &policy, const View::Options &options,
-         KeepFolder *folder)
+  Keeper(const CompiledPolicy &policy, InitProcess started, KeepFolder *folder)
       : policy(policy), folder(folder), proxy(policy.allowlist),
-        init(startInit(policy, options)) {
+        init(std::move(started)) {
     std::optional<Message> news = receiveMessage(init.channel.get());
     if (news && news->is("failure", 2))
       throw Failure{news->fields[1], news->fields[2]};
@@ -257,29 +255,12 @@ private:
   std::string trouble;
 };
 
-/// Leaves the caller's terminal, streams and folder: a pipe must close when the
-/// command is done with it, and Ctrl-C is for the command.
-void detach(std::vector<int> keep) {
-  closeOtherDescriptors(std::move(keep));
-  check(setsid(), "start a session");
-  check(chdir("/"), "leave the current folder");
-  Fd nothing(check(open("/dev/null", O_RDWR | O_CLOEXEC), "open", "/dev/null"));
-  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    check(dup2(nothing.get(), stream), "leave the standard streams");
-  signal(SIGPIPE, SIG_IGN);
-  signal(SIGXFSZ, SIG_IGN);
-  umask(022);
-  // The broker holds a descriptor for each call that waits.
-  rlimit files;
-  check(getrlimit(RLIMIT_NOFILE, &files), "read a limit");
-  files.rlim_cur = files.rlim_max;
-  check(setrlimit(RLIMIT_NOFILE, &files), "raise a limit");
-}
-
 } // namespace
 
 Fd startKeeper(const CompiledPolicy &policy, const View::Options &options,
                KeepFolder *folder) {
+  // The jail takes longest, so it starts first.
+  InitProcess init = startInit(policy, options);
   auto [ours, theirs] = makeChannel();
   if (check(fork(), "start the jail's keeper") != 0)
     return std::move(ours);
@@ -288,11 +269,12 @@ Fd startKeeper(const CompiledPolicy &policy, const View::Options &options,
   Failure failure;
   try {
     std::vector<int> keep = folder ? folder->descriptors() : std::vector<int>{};
-    keep.push_back(theirs.get());
+    keep.insert(keep.end(),
+                {theirs.get(), init.process.get(), init.channel.get()});
     detach(std::move(keep));
     if (folder)
       folder->listen();
-    Keeper(policy, options, folder).run(std::move(theirs));
+    Keeper(policy, std::move(init), folder).run(std::move(theirs));
     _exit(EXIT_SUCCESS);
   } catch (const Failure &thrown) {
     failure = thrown;

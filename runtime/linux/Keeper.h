@@ -1,4 +1,4 @@
-// The process that owns a jail, from outside it: it starts the jail and the
+// The process that owns a jail, from outside it: it starts the
 // proxy, keeps the audit log and the reports, and ends the jail.
 //
 // Each `sj-exec` is a client. It is greeted with {"failure", CAUSE, CURE}, or
@@ -18,8 +18,8 @@
 
 namespace sj::rt {
 
-/// Starts a keeper, and gives the channel to it. With no `folder`, the jail
-/// ends when that channel closes. Throws a Failure.
+/// Starts a jail and its keeper, and gives the channel to that. With no
+/// `folder`, the jail ends when that channel closes. Throws a Failure.
 Fd startKeeper(const CompiledPolicy &policy, const View::Options &options,
                KeepFolder *folder);
 

@@ -1,8 +1,8 @@
 // Runs one command in a jail.
 //
 //   sj-exec ── command            in the jail, and confined
+//      ├── init                   in the jail: the broker
 //      └── keeper ── sj-proxy     outside
-//             └── init            in the jail: the broker
 //
 // The command is a true child of sj-exec, in a kept jail too. So it inherits
 // the caller's terminal, process group, limits and signal mask, as it would

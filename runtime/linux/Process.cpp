@@ -1,9 +1,14 @@
 #include "runtime/linux/Process.h"
 #include "runtime/support/Failure.h"
+#include "runtime/support/Fd.h"
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 #include <cstring>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -42,6 +47,23 @@ void closeOtherDescriptors(std::vector<int> keep) {
     first = std::max(first, fd + 1);
   }
   check(close_range(first, ~0U, 0), "close descriptors");
+}
+
+void detach(std::vector<int> keep) {
+  closeOtherDescriptors(std::move(keep));
+  check(setsid(), "start a session");
+  check(chdir("/"), "leave the current folder");
+  Fd nothing(check(open("/dev/null", O_RDWR | O_CLOEXEC), "open", "/dev/null"));
+  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+    check(dup2(nothing.get(), stream), "leave the standard streams");
+  signal(SIGPIPE, SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN);
+  umask(022);
+  // The broker holds a descriptor for each call that waits.
+  rlimit files;
+  check(getrlimit(RLIMIT_NOFILE, &files), "read a limit");
+  files.rlim_cur = files.rlim_max;
+  check(setrlimit(RLIMIT_NOFILE, &files), "raise a limit");
 }
 
 void wipeEnvironment() {

@@ -29,6 +29,10 @@ private:
 /// Closes every descriptor but the standard three and `keep`.
 void closeOtherDescriptors(std::vector<int> keep);
 
+/// Leaves the caller's terminal, streams and folder: a pipe must close when the
+/// command is done with it, and Ctrl-C is for the command. Throws a Failure.
+void detach(std::vector<int> keep);
+
 /// Overwrites the variables that this process started with, which
 /// /proc/PID/environ would show whatever `environ` says.
 void wipeEnvironment();

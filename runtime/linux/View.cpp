@@ -84,9 +84,15 @@ View::View(const MountPlan &plan, const Options &options) {
       mountAt(cloneTree(terminal, MOUNT_ATTR_RDONLY, options.terminal),
               std::string(consolePath), S_IFCHR);
 
-  check(fchdir(root.get()), "enter the jail's root");
-  check(syscall(SYS_pivot_root, ".", "."), "change the root");
+  // The host's root goes into the cellar too, until `dropHost`.
+  check(fchdir(makeFolders(cellar, "/host").get()), "enter the jail's root");
+  check(syscall(SYS_pivot_root, selfPath(root).c_str(), "."),
+        "change the root");
+}
+
+void View::dropHost() {
   check(umount2(".", MNT_DETACH), "detach the host's root");
+  check(fchdir(root.get()), "enter the jail's root");
 }
 
 void View::holdAnchors(const std::vector<MountStep> &steps, bool kept) {

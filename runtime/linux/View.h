@@ -27,6 +27,9 @@ public:
 
   /// Builds the root and moves into it. Throws a Failure.
   View(const MountPlan &plan, const Options &options);
+  /// Lets go of the host's root, which is out of view already. It is a step of
+  /// its own because the kernel makes it wait. Throws a Failure.
+  void dropHost();
 
   /// The kind of step that `path` lies in. Folder stands for the bare root.
   MountStep::Kind backing(std::string_view path) const;
