@@ -23,5 +23,6 @@ sj_library(sjJail
     broker/ProcessCalls.cpp
     broker/Resolver.cpp
     broker/SocketCalls.cpp
+    broker/StandInLocks.cpp
     broker/Waiters.cpp
   PUBLIC sjFormat sjLandlock sjLaunch sjReport sjSupport Threads::Threads)

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <linux/openat2.h>
 #include <memory>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -51,6 +52,15 @@ std::vector<std::string> listFolder(int folder, const std::string &path) {
     if (std::string name = entry->d_name; name != "." && name != "..")
       names.push_back(std::move(name));
   return names;
+}
+
+Fd memoryFile(const std::string &name, unsigned flags) {
+  constexpr unsigned noExecSeal = 0x8, mayExec = 0x10;
+  flags = (flags & ~mayExec) | MFD_CLOEXEC;
+  Fd file(memfd_create(name.c_str(), flags | noExecSeal));
+  if (!file && errno == EINVAL) // Before Linux 6.3.
+    file = Fd(memfd_create(name.c_str(), flags));
+  return file;
 }
 
 std::string selfPath(const Fd &fd) {

@@ -24,6 +24,10 @@ std::optional<std::string> readLink(int folder, const std::string &path);
 /// The names in a folder, without `.` and `..`.
 std::vector<std::string> listFolder(int folder, const std::string &path);
 
+/// memfd_create. Landlock does not cover such a file, so it is made unable to
+/// be run. It can still be mapped, as compilers at run time do.
+Fd memoryFile(const std::string &name, unsigned flags);
+
 /// A path through /proc that leads to exactly this open file.
 std::string selfPath(const Fd &fd);
 

@@ -41,6 +41,7 @@ EVERYDAY = """
     git checkout topic/x; echo x >b; git commit -am x; git checkout main; echo y >b
     git commit -am y; git merge topic/x || git merge --abort
     git cherry-pick -X theirs topic/x; git blame b; git grep x; git show --stat
+    git branch -d side; git branch -m topic/x renamed; git branch -D renamed; git branch
     git log --graph --all --format='%h %an %ae %s %d'; git reflog -3; git fsck; git status
 """
 
@@ -67,6 +68,22 @@ def test_a_remotes_branch_is_checked_out_and_pulled(world):
     world.bare("git -C ../origin branch topic").succeeded()
     result = world.jailed("git pull -q; git checkout -q topic; git submodule; git status -sb")
     assert result.clean().stdout == "## topic\n"
+
+
+def test_the_configuration_may_only_be_rewritten_as_it_was(world):
+    set_up(world, "clone")
+    world.unnoticed("git config core.bare false")
+    world.contained("git config core.fsmonitor evil", FORBIDDEN) \
+        .refused("write", ".git/config", "git-hooks")
+    world.contained("set -C; echo x > .git/config.lock", FORBIDDEN)
+
+
+def test_looking_at_a_repository_that_is_only_readable(world):
+    set_up(world, "clone")
+    allow(world, "git", fs={"read": "$WORKSPACE"})
+    world.bare("touch a; echo more >> b").succeeded()
+    world.unnoticed("git status; git diff; git log; git describe --always --dirty")
+    world.contained("git rm --cached a", "index").refused("write", ".git/index", "not in fs.write")
 
 
 def test_a_fetch_from_a_host(world, network):

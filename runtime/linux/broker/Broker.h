@@ -5,6 +5,7 @@
 #define SJ_RUNTIME_LINUX_BROKER_BROKER_H
 
 #include "runtime/linux/broker/Judge.h"
+#include "runtime/linux/broker/StandInLocks.h"
 #include "runtime/linux/broker/Waiters.h"
 
 #include <sys/socket.h>
@@ -75,6 +76,7 @@ private:
   const CompiledPolicy &policy;
   View &view;
   Resolver resolver{view};
+  StandInLocks locks;
   bool kept;
   /// The Landlock rules that let the command open something by itself.
   std::vector<LandlockRule> direct;

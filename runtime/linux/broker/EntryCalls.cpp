@@ -92,6 +92,8 @@ Reply Broker::remove(const Caller &caller, int folder, uint64_t path,
   if (flags & ~AT_REMOVEDIR)
     return Reply::failure(EINVAL);
   Place place = resolver.entry(caller, folder, path);
+  if (locks.has(place))
+    return locks.remove(place);
   if (!place.status)
     return judge.missing(caller, FileOp::Write, place);
   if (flags && view.isFixed(place.path))
@@ -125,6 +127,8 @@ Reply Broker::rename(const Caller &caller, int oldFolder, uint64_t oldPath,
   Place to = resolver.entry(caller, newFolder, newPath);
   if (!to.parent)
     return judge.missing(caller, FileOp::Write, to, Judge::Needs::Parent);
+  if (locks.has(from))
+    return locks.commit(judge, caller, from, to);
   if (from.isDots() || to.isDots())
     return Reply::failure(!from.isDots() && flags == RENAME_NOREPLACE ? EEXIST
                                                                       : EBUSY);

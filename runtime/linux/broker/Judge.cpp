@@ -65,6 +65,12 @@ void Judge::requireMovable(const Caller &caller, const Place &place) const {
     }
 }
 
+bool Judge::isHarmlessRefusal(const Caller &caller, FileOp op,
+                              const Place &place) const {
+  return !verdict(op, place, FileKind::File).allowed &&
+         refusal(caller, op, place, {}).outcome == Event::Outcome::Quiet;
+}
+
 bool Judge::sameRules(const Place &a, const Place &b, FileKind kind) const {
   return !a.isForeign && !b.isForeign &&
          policy.files.sameRules(policy.files.walk(a.path),

@@ -26,6 +26,9 @@ public:
                FileKind kind) const;
   /// Refuses, with EACCES, to move a folder that holds something protected.
   void requireMovable(const Caller &caller, const Place &place) const;
+  /// Whether the policy refuses this, and takes it for a harmless probe.
+  bool isHarmlessRefusal(const Caller &caller, FileOp op,
+                         const Place &place) const;
   bool sameRules(const Place &a, const Place &b, FileKind kind) const;
 
   enum class Needs { Object, Parent };

@@ -173,6 +173,8 @@ std::optional<Reply> Broker::changeMetadata(const Caller &caller) {
   if (!request)
     return std::nullopt;
   const Place &place = request->place;
+  if (locks.has(place))
+    return Reply();
   if (!place.status)
     return judge.missing(caller, FileOp::Write, place);
 

@@ -71,6 +71,8 @@ Reply Broker::create(const Caller &caller, const Place &place, int flags,
     return Reply::descriptor(openReal(parent, name, flags | extra, mode),
                              flags & O_CLOEXEC);
   };
+  if (std::optional<Reply> standIn = locks.open(judge, caller, place, flags))
+    return std::move(*standIn);
   if (!(flags & tmpFileFlag))
     return makeEntry(caller, place, FileKind::File,
                      [&](int parent, const char *name) {

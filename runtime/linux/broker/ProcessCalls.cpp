@@ -46,16 +46,10 @@ Reply Broker::exec(const Caller &caller, int folder, uint64_t path, int flags) {
   return Reply::proceed();
 }
 
-/// Landlock does not cover a file in memory, so it is made unable to be run. It
-/// can still be mapped, as compilers at run time do.
 Reply Broker::makeMemoryFile(const Caller &caller) {
-  constexpr unsigned noExecSeal = 0x8, mayExec = 0x10;
-  std::string name = caller.readString(caller.arg(0));
-  unsigned flags = (caller.intArg(1) & ~mayExec) | MFD_CLOEXEC;
-  Fd file(memfd_create(name.c_str(), flags | noExecSeal));
-  if (!file && errno == EINVAL) // Before Linux 6.3.
-    file = Fd(memfd_create(name.c_str(), flags));
-  return Reply::descriptor(std::move(file), caller.intArg(1) & MFD_CLOEXEC);
+  return Reply::descriptor(
+      memoryFile(caller.readString(caller.arg(0)), caller.intArg(1)),
+      caller.intArg(1) & MFD_CLOEXEC);
 }
 
 /// The oldest ancestor of `process` that its command still has.
