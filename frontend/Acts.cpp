@@ -111,9 +111,7 @@ private:
   }
   void addCommand(StringRef span, StringRef command) {
     if (command = command.trim(); !command.empty() && ++count <= maxRules)
-      add(Act::Kind::Shell, span,
-          quote(command.contains('\n') ? firstLine(command).str() + " ..."
-                                       : command.str()));
+      add(Act::Kind::Shell, span, command.str());
   }
   void addMention(StringRef rest, StringRef word);
 
@@ -213,6 +211,9 @@ std::vector<Act> readActs(const std::string &file, StringRef text,
       finder.readFrontmatter(inside.take_front(early));
     if (finder.found.empty() && late != npos && late > early)
       finder.readFrontmatter(inside.take_front(late + 1));
+    // An alias can bring any part of the frontmatter into the hooks.
+    for (Found &hooks : finder.found)
+      hooks.text = inside.take_front(late == npos ? early : late).trim();
     if (early != npos && firstLine(text).rtrim() == "---")
       body = inside.drop_front(early + 3);
   }

@@ -116,14 +116,6 @@ void arrange(std::vector<Witness> &witnesses) {
       witnesses.push_back(std::move(witness));
 }
 
-bool isLikelySocket(StringRef path) {
-  llvm::sys::fs::file_status status;
-  if (!llvm::sys::fs::status(path, status))
-    return status.type() == llvm::sys::fs::file_type::socket_file;
-  return path.rsplit('/').second.contains_insensitive("sock") ||
-         isWithin(path, "/run") || isWithin(path, "/var/run");
-}
-
 bool isOfFile(Kind kind) {
   return kind != Kind::Net && kind != Kind::Listen && kind != Kind::Env;
 }
@@ -139,6 +131,14 @@ Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer) {
   compareVariables(older, newer, result.witnesses);
   arrange(result.witnesses);
   return result;
+}
+
+bool isLikelySocket(StringRef path) {
+  llvm::sys::fs::file_status status;
+  if (!llvm::sys::fs::status(path, status))
+    return status.type() == llvm::sys::fs::file_type::socket_file;
+  return path.ends_with(".sock") || path.ends_with(".socket") ||
+         isWithin(path, "/run") || isWithin(path, "/var/run");
 }
 
 Comparison withoutUnlikelySockets(Comparison comparison) {

@@ -21,8 +21,11 @@ struct Witness {
 struct Comparison {
   /// At most one for each rule of the newer policy. None if it is contained.
   std::vector<Witness> witnesses;
-  /// The proof outgrew its budget. That counts as wider.
+  /// The proof outgrew its budget, or a program changed. That counts as wider.
   bool cannotProve = false;
+  /// From `compareVersions`: the file of the skill that stands in a proof's
+  /// way.
+  std::string changedProgram;
 
   bool widens() const { return cannotProve || !witnesses.empty(); }
 };
@@ -31,11 +34,14 @@ struct Comparison {
 /// been lowered with the same places. docs/proofs.md says what is compared.
 Comparison compare(const CanonicalPolicy &older, const CanonicalPolicy &newer);
 
+/// Whether `path` is a socket today, or is missing and either lies under /run
+/// or ends in ".sock" or ".socket".
+bool isLikelySocket(llvm::StringRef path);
+
 /// To name a path in `fs.write` also allows a connection to a socket there, so
 /// `compare` finds `$WORKSPACE/out` wider than `$WORKSPACE`. This drops such a
-/// witness unless its path is a socket today, or is missing and either lies
-/// under /run or has "sock" in its last name. It is a judgement, and no part of
-/// the proof.
+/// witness unless it is likely a socket. It is a judgement, and no part of the
+/// proof.
 Comparison withoutUnlikelySockets(Comparison comparison);
 
 /// "read", "write", "exec", "socket", "net", "listen" or "env".

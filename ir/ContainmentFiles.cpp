@@ -82,22 +82,28 @@ bool isProgramFile(const Rule &rule, StringRef root) {
          llvm::sys::fs::is_regular_file(root);
 }
 
-/// A grant above the system's trees, such as `/`, carves names like .env out of
-/// them too. Every jail without such a grant reads those, so to give it up is
-/// no gain, and a ceiling that reads everything must hold an empty manifest.
-void dropBaselineUnderGrant(std::vector<Entry> &allows,
-                            ArrayRef<Entry> started) {
-  auto grantsAll = [](const Entry &entry) {
-    const Rule &rule = *entry.rule;
-    return entry.side == Side::Older && entry.state == CoverAutomaton::always &&
-           rule.effect == Effect::Allow && rule.origin.pass.empty() &&
-           gives(rule, Kind::Read);
-  };
-  if (llvm::any_of(started, grantsAll))
-    llvm::erase_if(allows, [](const Entry &allow) {
-      return allow.rule->access == Access::Read &&
-             allow.rule->origin.pass == "add-baseline";
-    });
+bool isBaseline(const Rule &rule) {
+  return rule.effect == Effect::Allow && rule.access == Access::Read &&
+         rule.origin.pass == "add-baseline";
+}
+
+/// A grant that starts above the system's trees, as `/` and `/**/*.md` do,
+/// carves names like .env out of them too. Every jail without such a grant
+/// reads those, so to give it up is no gain, and any ceiling must hold an empty
+/// manifest.
+void dropSharedBaseline(std::vector<Entry> &allows, ArrayRef<Entry> started) {
+  llvm::erase_if(allows, [&](const Entry &allow) {
+    auto holdsIt = [&](const Entry &entry) {
+      const Rule &rule = *entry.rule;
+      if (entry.side != Side::Older || rule.effect != Effect::Allow ||
+          !gives(rule, Kind::Read))
+        return false;
+      return isBaseline(rule) ? rule.pattern == allow.rule->pattern
+                              : rule.origin.pass.empty() &&
+                                    entry.state == CoverAutomaton::always;
+    };
+    return isBaseline(*allow.rule) && llvm::any_of(started, holdsIt);
+  });
 }
 
 class FileComparison {
@@ -168,7 +174,13 @@ Formula FileComparison::may(Side side, Kind kind) {
   };
   Formula installed =
       solver.all({allows(Access::Exec), !allows(Access::Write)});
-  return solver.all({allows(Access::Read),
+  // As in dropSharedBaseline: what every jail reads counts as read before.
+  llvm::SmallVector<Formula> reads{allows(Access::Read)};
+  if (side == Side::Older)
+    for (const auto &[entry, covers] : live)
+      if (isBaseline(*entry.rule) && !entry.rule->isPrivate)
+        reads.push_back(covers);
+  return solver.all({solver.any(reads),
                      !decides(Effect::Deny, side, Access::Exec, Files::All),
                      solver.any({allows(Access::Built), installed})});
 }
@@ -234,7 +246,7 @@ void FileComparison::examine(const Folder &folder, ArrayRef<Entry> started) {
   for (const Entry &entry : started)
     if (entry.isNewAllow() && entry.rootDepth == folder.depth)
       allows.push_back(entry);
-  dropBaselineUnderGrant(allows, started);
+  dropSharedBaseline(allows, started);
   if (allows.empty())
     return;
   live.clear();

@@ -19,6 +19,10 @@ struct Finding {
   std::string message;
   /// The cure comes last.
   std::vector<std::string> notes;
+  /// What it is about, if the message's words for that vary with the workspace.
+  std::string topic;
+  /// For an ask that no approval covers: why not, and the cure.
+  std::string whyUnapproved;
 };
 
 } // namespace sj

@@ -29,6 +29,7 @@ sj_library(sjPasses
     SafePreset.cpp
     SearchPath.cpp
     Simplify.cpp
+    Versions.cpp
     WritablePaths.cpp
     rules/Checker.cpp
     rules/R1Chains.cpp

@@ -157,7 +157,7 @@ void Canonicalizer::lowerPlaces(const Places &spelt) {
   RealPath skill = lowerPlace(spelt.skill);
   result.places = {skill.path, lowerUsers(spelt.workspace),
                    lowerUsers(spelt.home), lowerUsers(spelt.tmp)};
-  checkSkillPlace(skill, result.places, diagnostics);
+  checkSkillPlace(result.places, diagnostics);
 }
 
 /// A path from $SKILL does not depend on the links that led there.

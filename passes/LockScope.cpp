@@ -1,13 +1,13 @@
 // A skill may hold its own lock and compiled policy, which no lock can cover.
-// Anyone can give a file such a name, so what is left out is also shut. The
-// output of this very run needs neither: it is not listed, and is replaced.
+// Anyone can give a file such a name, so what is left out is also shut in the
+// jail, and nothing is left out that the agent may reach by itself. The output
+// of this very run needs none of that: it is not listed, and is replaced.
 
 #include "passes/LockScope.h"
 
 #include "passes/HostFiles.h"
 #include "passes/HostLayout.h"
 #include "passes/Lowering.h"
-#include "passes/Tables.h"
 
 #include "llvm/ADT/StringSet.h"
 
@@ -20,28 +20,63 @@ static constexpr size_t maxOutputFolders = 64;
 static constexpr size_t maxLinkWarnings = 5;
 
 static constexpr StringLiteral lockName = "skilljail.lock";
-static constexpr tables::List outputNames{
-    "skilljail.lock policy.sjir policy/policy.json policy/mounts.json "
-    "policy/landlock.json policy/proxy.json policy/seccomp.bpf "
-    "policy/broker.bin policy/profile.sb"};
+/// Each file of the output, and how it starts.
+static constexpr std::pair<StringLiteral, StringLiteral> outputFiles[] = {
+    {lockName, "{\n  \"version\": "},
+    {"policy.sjir", "version 1\npolicy @"},
+    {"policy/policy.json", "{\""},
+    {"policy/mounts.json", "{\""},
+    {"policy/landlock.json", "{\""},
+    {"policy/launch.json", "{\""},
+    {"policy/proxy.json", "{\n  \""},
+    {"policy/seccomp.bpf", StringLiteral::withInnerNUL(" \0\0\0\4\0\0\0")},
+    {"policy/broker.bin", "SJFA"},
+    {"policy/profile.sb", "(version 1)\n(deny default)\n"}};
 
 static bool isPlainData(const LockedFile &file) {
   return file.kind == LockedFile::Kind::File && (file.mode & 07111) == 0;
 }
 
+static StringSet<> findLinkTargets(ArrayRef<LockedFile> files,
+                                   StringRef skill) {
+  StringSet<> targets;
+  for (const LockedFile &file : files)
+    if (file.kind == LockedFile::Kind::Symlink)
+      targets.insert(resolvePathIn(skill, file.path).path);
+  return targets;
+}
+
+static bool liesInAny(std::string path, const StringSet<> &places) {
+  while (!places.contains(path) && path != "/")
+    path = folderOf(path);
+  return places.contains(path);
+}
+
 void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy) {
   const std::string &skill = policy.places.skill;
-  if (skill.empty())
+  if (skill.empty() || !policy.acts.empty())
     return;
 
+  std::optional<StringSet<>> linked;
   StringSet<> outputs;
   size_t folders = 0;
-  for (const LockedFile &file : files)
-    if (nameOf(file.path) == lockName && isPlainData(file) &&
-        ++folders <= maxOutputFolders)
-      for (StringRef name : outputNames.words())
-        outputs.insert(
-            (StringRef(file.path).drop_back(lockName.size()) + name).str());
+  for (const LockedFile &file : files) {
+    if (nameOf(file.path) != lockName || !isPlainData(file) ||
+        ++folders > maxOutputFolders)
+      continue;
+    if (!linked)
+      linked = findLinkTargets(files, skill);
+    for (auto [name, opening] : outputFiles) {
+      std::string output =
+          (StringRef(file.path).drop_back(lockName.size()) + name).str();
+      std::string path = joinPath(skill, output);
+      if (!liesInAny(path, *linked) &&
+          readPart(path, 0, opening.size()) == opening)
+        outputs.insert(output);
+      else if (name == lockName)
+        break;
+    }
+  }
   std::vector<std::string> shut;
   erase_if(files, [&](const LockedFile &file) {
     bool isOutput = outputs.contains(file.path) && isPlainData(file);
@@ -60,27 +95,47 @@ void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy) {
          .origin = {{}, "hash-lock"}});
 }
 
+std::vector<LinkOut> findLinksOut(ArrayRef<LockedFile> files,
+                                  const CanonicalPolicy &policy,
+                                  const PassContext &context, size_t limit) {
+  const std::string &skill = policy.places.skill;
+  std::optional<HostLayout> layout;
+  auto isPinned = [&](StringRef path) {
+    if (isWithin(path, skill))
+      return none_of(context.outputs,
+                     [&](StringRef output) { return isWithin(path, output); });
+    return (layout ? *layout : layout.emplace(policy, context)).isSystem(path);
+  };
+  std::vector<LinkOut> links;
+  for (const LockedFile &file : files) {
+    if (file.kind != LockedFile::Kind::Symlink || skill.empty())
+      continue;
+    RealPath real = resolvePathIn(skill, file.path);
+    // A link on the way can be turned as well. Those in `/` are the system's.
+    std::vector<std::string> way{real.path};
+    for (const auto &[link, target] : real.links)
+      if (folderOf(link) != "/")
+        way.push_back(link);
+    if (auto loose = find_if_not(way, isPinned); loose != way.end())
+      links.push_back({file.path, *loose});
+    if (links.size() == limit)
+      break;
+  }
+  return links;
+}
+
 void warnOfLinksOut(ArrayRef<LockedFile> files, const CanonicalPolicy &policy,
                     PassContext &context) {
-  const Places &places = policy.places;
-  std::optional<HostLayout> layout;
   size_t count = 0;
-  for (const LockedFile &file : files) {
-    if (file.kind != LockedFile::Kind::Symlink || places.skill.empty())
-      continue;
-    std::string target = resolvePathIn(places.skill, file.path).path;
-    if (isWithin(target, places.skill) ||
-        (layout ? *layout : layout.emplace(policy, context)).isSystem(target))
-      continue;
+  for (const auto &[link, target] :
+       findLinksOut(files, policy, context, maxLinkWarnings)) {
     Diagnostic &warning = context.diagnostics.warning(
-        {joinPath(places.skill, file.path)},
+        {joinPath(policy.places.skill, link)},
         "this link leads out of the skill, so the lock pins the link and not " +
-            quotePattern(literalSegments(target), places));
+            quotePattern(literalSegments(target), policy.places));
     if (++count == maxLinkWarnings)
       warning.note("further links like it are not shown");
     warning.note("if that is a part of the skill, put a copy in its place");
-    if (count == maxLinkWarnings)
-      return;
   }
 }
 

@@ -8,10 +8,18 @@
 namespace sj {
 
 /// Takes what sjc writes out of `files`, and makes it unreadable in the jail,
-/// so that nothing outside the lock can run.
+/// so that nothing outside the lock can run. A skill with acts keeps it all.
 void leaveOutOutputs(std::vector<LockedFile> &files, CanonicalPolicy &policy);
 
-/// Warns of links whose targets are neither the skill's nor the system's.
+/// A link whose target is neither locked nor the system's.
+struct LinkOut {
+  /// Relative to the skill.
+  std::string link;
+  std::string target;
+};
+std::vector<LinkOut> findLinksOut(llvm::ArrayRef<LockedFile> files,
+                                  const CanonicalPolicy &policy,
+                                  const PassContext &context, size_t limit);
 void warnOfLinksOut(llvm::ArrayRef<LockedFile> files,
                     const CanonicalPolicy &policy, PassContext &context);
 

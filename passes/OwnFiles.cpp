@@ -19,31 +19,13 @@ static bool isHostGrantWithin(const Rule &rule, StringRef folder) {
          isWithin(literalPrefix(rule.pattern.segments), folder);
 }
 
-void checkSkillPlace(const RealPath &skill, const Places &places,
-                     Diagnostics &diagnostics) {
-  std::string folder = "the skill's folder '" + skill.path + "'";
-  constexpr StringLiteral cure = "keep the skill in a folder of its own";
-  if (isWithin(places.home, skill.path)) {
+void checkSkillPlace(const Places &places, Diagnostics &diagnostics) {
+  if (isWithin(places.home, places.skill))
     diagnostics
-        .error({}, folder + " holds the home, and a skill reads all of its "
-                            "own folder")
-        .note(cure);
-    return;
-  }
-  auto inside = find_if(skill.links, [&](const auto &link) {
-    return isWithin(link.first, skill.path);
-  });
-  std::string cause;
-  if (inside != skill.links.end())
-    cause = " is reached by the link '" + inside->first + "' inside it";
-  else if (places.workspace != skill.path &&
-           isWithin(places.workspace, skill.path))
-    cause = " holds the workspace";
-  if (!cause.empty())
-    diagnostics
-        .warning({}, folder + cause +
-                         ": all of it is readable, even files such as .env")
-        .note(cure);
+        .error({}, "the skill's folder '" + places.skill +
+                       "' holds the home, and a skill reads all of its own "
+                       "folder")
+        .note("keep the skill in a folder of its own");
 }
 
 void protectSkill(CanonicalPolicy &policy, PassContext &context,

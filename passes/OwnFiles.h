@@ -9,9 +9,8 @@
 
 namespace sj {
 
-/// No class is carved out of the skill, so it must hold nothing of the user's.
-void checkSkillPlace(const RealPath &skill, const Places &places,
-                     Diagnostics &diagnostics);
+/// No class is carved out of the skill, so it must not hold the home.
+void checkSkillPlace(const Places &places, Diagnostics &diagnostics);
 
 /// Makes the skill readable and not writable, and tells of the grants that this
 /// overrules. An author's write grants inside the skill are kept.

@@ -100,9 +100,10 @@ std::optional<CanonicalPolicy> lowerRights(TemplatePolicy policy,
 }
 
 PassContext reportingTo(Diagnostics &diagnostics, const PassContext &context) {
-  return {diagnostics,     context.skill,      context.workspace,
-          context.home,    context.state,      context.ownPrograms,
-          context.outputs, context.environment};
+  return {diagnostics,     context.skill,       context.workspace,
+          context.home,    context.state,       context.ownPrograms,
+          context.outputs, context.environment, /*review=*/nullptr,
+          context.target};
 }
 
 /// Keeps `..`, whose meaning depends on the links before it.

@@ -22,8 +22,7 @@ void refuseNeverRun(StringRef name, const Location &location,
       .error(location, "'" + name +
                            "' never runs in a jail: it starts programs outside "
                            "it, or as another user")
-      .note("remove it from exec.allow; a skill that needs it cannot be "
-            "confined");
+      .note("remove this entry; a skill that needs it cannot be confined");
 }
 
 ProgramClosure::ProgramClosure(const HostLayout &layout,

@@ -15,6 +15,8 @@ struct Secret {
   /// To follow the skill's name: "is passed the variable NPM_TOKEN".
   std::string how;
   Location location;
+  /// Of the class or the variable.
+  std::string name;
 };
 
 /// All that R1 needs to know of one skill.
@@ -27,6 +29,7 @@ struct Party {
 
 /// A policy that a skill is held against.
 struct Yardstick {
+  /// A manifest, a lock, or the folder of another version of the skill.
   std::string file;
   TemplatePolicy policy;
 };
@@ -71,6 +74,10 @@ std::vector<Chain> chainParties(llvm::ArrayRef<Party> parties, bool strict,
 
 /// As many chains as are worth printing for one run.
 inline constexpr size_t maxShownChains = 100;
+
+/// For a short report: the first few findings of each rule, with a count of the
+/// rest, and with long commands cut.
+std::vector<Finding> abridge(llvm::ArrayRef<Finding> findings);
 
 /// A deny is an error and an ask a warning, each tagged with its rule.
 Diagnostic toDiagnostic(const Finding &finding);

@@ -2,25 +2,28 @@
 
 #include "passes/Pipeline.h"
 #include "passes/SafePreset.h"
+#include "passes/Versions.h"
 
 using namespace llvm;
 
 namespace sj::rules {
 
-void Checker::report(StringRef rule, Decision decision,
-                     const Location &location, const Twine &message,
-                     std::vector<std::string> notes) {
+Finding &Checker::report(StringRef rule, Decision decision,
+                         const Location &location, const Twine &message,
+                         std::vector<std::string> notes) {
   findings.push_back(
       {rule.str(), decision, location, message.str(), std::move(notes)});
+  return findings.back();
 }
 
-std::optional<Comparison> Checker::beyond(TemplatePolicy other,
+std::optional<Comparison> Checker::beyond(const Yardstick &other,
                                           Diagnostics &faults) const {
   PassContext aside = reportingTo(faults, context);
-  std::optional<CanonicalPolicy> lowered = lowerRights(std::move(other), aside);
+  std::optional<CanonicalPolicy> lowered =
+      lowerVersion(other.policy, other.file, aside);
   if (!lowered)
     return std::nullopt;
-  return withoutUnlikelySockets(compare(*lowered, policy));
+  return compareVersions(std::move(*lowered), policy);
 }
 
 const Comparison &Checker::beyondPreset() {
@@ -48,7 +51,7 @@ const Comparison &Checker::beyondPreset() {
           !is_contained(rule.pattern.segments, Segment(Name{".."})))
         preset.rules.files.push_back(rule);
   return presetComparison.emplace(
-      beyond(std::move(preset), faults)
+      beyond({.policy = std::move(preset)}, faults)
           .value_or(Comparison{.cannotProve = true}));
 }
 
@@ -58,6 +61,8 @@ std::vector<std::string> Checker::listRights(const Comparison &comparison,
   for (const Witness &witness : comparison.witnesses)
     rights.push_back((lead + " " + describe(witness, policy.places)).str());
   shorten(rights, "rights");
+  if (!comparison.changedProgram.empty())
+    rights.push_back(describeChangedProgram(comparison));
   if (comparison.cannotProve)
     rights.emplace_back("cannot prove that it grants nothing more, which "
                         "counts as wider");

@@ -13,17 +13,23 @@ namespace sj::rules {
 /// shown.
 inline constexpr size_t maxShown = 20;
 
+/// A Finding's `whyUnapproved`.
+inline constexpr llvm::StringLiteral dueToPlace =
+    "it arises from where the skill is used: work in a project's folder, apart "
+    "from the skill's, or spell out the path in the manifest";
+
 class Checker {
 public:
   Checker(const CanonicalPolicy &policy, PassContext &context)
       : policy(policy), context(context), review(*context.review) {}
 
-  void report(llvm::StringRef rule, Decision decision, const Location &location,
-              const llvm::Twine &message, std::vector<std::string> notes);
+  Finding &report(llvm::StringRef rule, Decision decision,
+                  const Location &location, const llvm::Twine &message,
+                  std::vector<std::string> notes);
 
   /// What the policy grants beyond `other`, lowered for the same skill and
   /// places. Nothing, and errors in `faults`, if `other` does not compile here.
-  std::optional<Comparison> beyond(TemplatePolicy other,
+  std::optional<Comparison> beyond(const Yardstick &other,
                                    Diagnostics &faults) const;
   /// The same for the safe preset.
   const Comparison &beyondPreset();

@@ -2,11 +2,11 @@
 
 #include "passes/HostFiles.h"
 #include "passes/Lowering.h"
+#include "passes/RealPath.h"
+#include "passes/Tables.h"
 #include "passes/rules/Checker.h"
 #include "passes/rules/Reach.h"
 #include "runtime/format/Host.h"
-
-#include "llvm/Support/FileSystem.h"
 
 #include <libpsl.h>
 
@@ -14,19 +14,31 @@ using namespace llvm;
 
 namespace sj::rules {
 
-/// Grants that cover all of a folder, however they are spelt and split, cover
-/// these. The names share no character or length, so no narrow glob does.
-static constexpr StringLiteral probes[] = {"Qj 7/zX_0~k", "zX_0~k/Qj 7"};
+/// Files such as people keep. They differ in first letter, length and ending,
+/// so that a pattern avoids most of them only by giving up most real files too.
+static constexpr tables::List homeSamples{
+    "Desktop/todo.txt Documents/Taxes.pdf Downloads/invoice-7.zip "
+    "Music/01.flac Pictures/IMG_42.jpg Videos/holiday.mp4 Work/Budget.xlsx "
+    "backup/disk.img code/Makefile mail/sent notes/journal.md projects/app.py "
+    "src/lib.c repos/README .cache/http.db .config/options.toml .local/queue "
+    ".var/user.json"};
+static constexpr tables::List rootSamples{
+    "boot/grub.cfg data/Users.db home/todo.txt media/IMG_42.jpg mnt/backup "
+    "root/notes.md srv/index.html var/app.log Users/Work.pdf Volumes/01.flac"};
 
+/// A grant of one of the samples, if most of them are granted.
 static std::optional<Location> grantOfAll(const HostRights &rights, FileOp op,
                                           StringRef folder) {
-  std::optional<Location> grant;
-  for (StringRef probe : probes) {
-    grant = rights.grantOf(op, joinPath(folder, probe), FileKind::File);
-    if (!grant)
-      break;
-  }
-  return grant;
+  SmallVector<StringRef, 8> samples =
+      (folder == "/" ? rootSamples : homeSamples).words();
+  std::vector<Location> grants;
+  for (StringRef sample : samples)
+    if (auto grant =
+            rights.grantOf(op, joinPath(folder, sample), FileKind::File))
+      grants.push_back(std::move(*grant));
+  if (2 * grants.size() <= samples.size())
+    return std::nullopt;
+  return grants.back();
 }
 
 static void checkWholeFolders(Checker &checker, const HostRights &rights) {
@@ -62,13 +74,24 @@ static void checkWholeFolders(Checker &checker, const HostRights &rights) {
   }
 }
 
-/// One that is not there yet is known by its name.
-static bool isSocket(const std::string &path) {
-  sys::fs::file_status status;
-  if (!sys::fs::status(path, status))
-    return status.type() == sys::fs::file_type::socket_file;
-  return path.ends_with(".sock") || path.ends_with(".socket") ||
-         isWithin(path, "/run") || isWithin(path, "/var/run");
+/// No class is carved out of the skill, so it must hold nothing of the user's.
+static void checkSkillFolder(Checker &checker) {
+  const Places &places = checker.policy.places;
+  if (places.skill.empty())
+    return;
+  std::string cause;
+  if (places.workspace != places.skill &&
+      isWithin(places.workspace, places.skill))
+    cause = "holds the workspace";
+  for (const auto &[link, target] : resolvePath(checker.context.skill).links)
+    if (isWithin(link, places.skill))
+      cause = "is reached by the link '" + link + "' inside it";
+  if (!cause.empty())
+    checker.report("R4", Decision::Ask, {places.skill},
+                   "it can read all of '" + places.skill +
+                       "', its own folder, which " + cause,
+                   {"nothing in a skill's folder is hidden, not even .env",
+                    "keep the skill in a folder of its own"});
 }
 
 static void checkSockets(Checker &checker, const HostRights &rights) {
@@ -78,14 +101,27 @@ static void checkSockets(Checker &checker, const HostRights &rights) {
         !hasAny(rule.access, Access::Write) || !isLiteral(pattern))
       continue;
     std::string path = literalPrefix(pattern);
-    if (isSocket(path) && rights.grantOf(FileOp::Connect, path, FileKind::File))
-      checker.report("R4", Decision::Ask, rule.origin.location,
-                     "it can connect to the host's socket " +
-                         quotePattern(pattern, checker.policy.places),
-                     {"the program behind a socket acts for the skill, outside "
-                      "the jail",
-                      "remove it from fs.write, or approve the skill"});
+    if (isLikelySocket(path) &&
+        rights.grantOf(FileOp::Connect, path, FileKind::File))
+      checker
+          .report("R4", Decision::Ask, rule.origin.location,
+                  "it can connect to the host's socket " +
+                      quotePattern(pattern, checker.policy.places),
+                  {"the program behind a socket acts for the skill, outside "
+                   "the jail",
+                   "remove it from fs.write, or approve the skill"})
+          .topic = std::to_string(rule.origin.location.line) + ":" +
+                   std::to_string(rule.origin.location.column);
   }
+}
+
+/// `domain` if it is a public suffix, or else one below it. libpsl cannot list
+/// those, so it is asked about the name under which clouds keep buckets.
+static std::optional<std::string> findPublicSuffix(const std::string &domain) {
+  for (const std::string &name : {domain, "s3." + domain})
+    if (psl_is_public_suffix(psl_builtin(), name.c_str()))
+      return name;
+  return std::nullopt;
 }
 
 static void checkHost(Checker &checker, const HostRule &rule) {
@@ -101,8 +137,8 @@ static void checkHost(Checker &checker, const HostRule &rule) {
     return ask("any host on the internet",
                "whatever it can read, it can send anywhere", nameHosts);
   if (pattern.kind == Kind::Subdomains) {
-    if (psl_is_public_suffix(psl_builtin(), pattern.host.c_str()))
-      ask("any name under the public suffix '" + pattern.host + "'",
+    if (std::optional<std::string> suffix = findPublicSuffix(pattern.host))
+      ask("any name under the public suffix '" + *suffix + "'",
           "anyone can get such a name, an attacker too", nameHosts);
     return;
   }
@@ -129,6 +165,7 @@ static void checkHost(Checker &checker, const HostRule &rule) {
 void checkBroadGrants(Checker &checker) {
   HostRights rights(checker.policy);
   checkWholeFolders(checker, rights);
+  checkSkillFolder(checker);
   checkSockets(checker, rights);
   for (const HostRule &rule : checker.policy.rules.hosts)
     checkHost(checker, rule);

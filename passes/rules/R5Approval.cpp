@@ -2,6 +2,7 @@
 
 #include "ir/Printer.h"
 #include "passes/SafePreset.h"
+#include "passes/Versions.h"
 #include "passes/rules/Checker.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -75,16 +76,18 @@ static void checkAgainstLock(Checker &checker, const Yardstick &approved,
     return;
 
   std::vector<std::string> notes = listChanges(older, newer);
-  Comparison gained;
-  if (textOf(approved.policy.rules) != textOf(checker.policy.manifest)) {
+  bool isSameManifest =
+      textOf(approved.policy.rules) == textOf(checker.policy.manifest);
+  if (!isSameManifest)
     notes.emplace_back("its manifest changed");
-    Diagnostics faults;
-    gained = checker.beyond({.rules = approved.policy.rules}, faults)
+  Diagnostics faults;
+  Comparison gained;
+  if (!isSameManifest || namesOwnProgram(checker.policy))
+    gained = checker.beyond(approved, faults)
                  .value_or(Comparison{.cannotProve = true});
-    if (faults.hasErrors())
-      notes.emplace_back("the approved manifest does not compile here");
-    append_range(notes, checker.listRights(gained, "it can now"));
-  }
+  if (faults.hasErrors())
+    notes.emplace_back("the approved manifest does not compile here");
+  append_range(notes, checker.listRights(gained, "it can now"));
 
   Decision decision = gained.widens() ? Decision::Deny : Decision::Ask;
   std::string message = "it differs from its approved lock, and ";

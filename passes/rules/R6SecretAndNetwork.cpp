@@ -25,13 +25,15 @@ void checkSecretAndNetwork(Checker &checker) {
   for (const Secret &secret : findSecrets(checker.policy, checker.context)) {
     bool isClass = secret.kind == Secret::Kind::Class;
     // The user chose to set the variable, so alone it is only worth a note.
-    checker.report("R6",
-                   isClass || checker.review.strict ? Decision::Ask
-                                                    : Decision::Allow,
-                   secret.location, "it " + secret.how + ", and can " + network,
-                   {"the jail cannot tell what the skill sends there",
-                    "take away the secret or the network, or approve the "
-                    "skill"});
+    checker
+        .report("R6",
+                isClass || checker.review.strict ? Decision::Ask
+                                                 : Decision::Allow,
+                secret.location, "it " + secret.how + ", and can " + network,
+                {"the jail cannot tell what the skill sends there",
+                 "take away the secret or the network, or approve the "
+                 "skill"})
+        .topic = secret.name;
   }
 }
 

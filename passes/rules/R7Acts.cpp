@@ -3,6 +3,7 @@
 #include "ir/PatternRelations.h"
 #include "passes/ClassTable.h"
 #include "passes/HostFiles.h"
+#include "passes/LockScope.h"
 #include "passes/Lowering.h"
 #include "passes/RealPath.h"
 #include "passes/rules/Checker.h"
@@ -55,26 +56,50 @@ static void checkMention(Checker &checker, const HostRights &rights,
       rights.grantOf(FileOp::Read, real.path,
                      real.isFolder ? FileKind::Folder : FileKind::File))
     return;
-  checker.report("R7", Decision::Ask, act.origin.location,
-                 "it has the agent send " +
-                     quotePattern(literalSegments(real.path), places) +
-                     " to the model, and its grants do not cover that",
-                 {"an agent attaches an @file when it loads the skill, with no "
-                  "tool call",
-                  "drop the '@' or put the text in backticks, grant the file, "
-                  "or approve the skill"});
+  Finding &finding = checker.report(
+      "R7", Decision::Ask, act.origin.location,
+      "it has the agent send " +
+          quotePattern(literalSegments(real.path), places) +
+          " to the model, and its grants do not cover that",
+      {"an agent attaches an @file when it loads the skill, with no "
+       "tool call",
+       "drop the '@' or put the text in backticks, grant the file, "
+       "or approve the skill"});
+  // An approval holds in every workspace, but only for a project's own files.
+  StringRef text = act.text;
+  bool isRelative = !text.starts_with("/") && !text.starts_with("~/") &&
+                    !text.starts_with("${CLAUDE_SKILL_DIR}/");
+  if (isRelative && (!isWithin(real.path, places.workspace) ||
+                     isWithin(places.home, places.workspace)))
+    finding.whyUnapproved = dueToPlace;
+}
+
+/// Why an approval cannot pin what the skill runs by itself. Empty if it can.
+static std::string whyUnpinned(const Checker &checker) {
+  const CanonicalPolicy &policy = checker.policy;
+  if (!checker.review.matchesLock || !policy.lock || policy.acts.empty())
+    return "";
+  std::vector<LinkOut> links =
+      findLinksOut(policy.lock->files, policy, checker.context, /*limit=*/1);
+  if (links.empty())
+    return "";
+  return "the link '" + links.front().link +
+         "' leads to what the lock does not pin: put a copy in its place";
 }
 
 void checkActs(Checker &checker) {
+  std::string unpinned = whyUnpinned(checker);
   std::optional<HostRights> rights;
   for (const Act &act : checker.policy.acts) {
     auto ask = [&](const Twine &message, StringRef why, StringRef cure) {
-      checker.report("R7", Decision::Ask, act.origin.location, message,
-                     {why.str(), (cure + ", or approve the skill").str()});
+      checker
+          .report("R7", Decision::Ask, act.origin.location, message,
+                  {why.str(), (cure + ", or approve the skill").str()})
+          .whyUnapproved = unpinned;
     };
     switch (act.kind) {
     case Act::Kind::Shell:
-      ask("it runs a command as it is loaded: " + act.text,
+      ask("it runs a command as it is loaded: '" + act.text + "'",
           "the agent runs that as the user, outside the jail",
           "have the skill's text tell the model to run it");
       break;
@@ -83,6 +108,9 @@ void checkActs(Checker &checker) {
           "the agent runs them as the user, outside the jail, and in later "
           "turns too",
           "remove 'hooks'");
+      if (std::vector<std::string> &notes = checker.findings.back().notes;
+          !act.text.empty())
+        notes.insert(notes.end() - 1, "it reads: '" + act.text + "'");
       break;
     case Act::Kind::Plugin:
       ask("'" + act.text + "' makes its folder a plugin",

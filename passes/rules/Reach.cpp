@@ -111,7 +111,7 @@ std::vector<Secret> findSecrets(const CanonicalPolicy &policy,
     secrets.push_back(
         {Secret::Kind::Class,
          "can read " + use.example + " of class " + use.declaration->className,
-         use.location});
+         use.location, use.declaration->className});
 
   StringSet<> set;
   for (const EnvRule &rule : policy.rules.env)
@@ -123,7 +123,7 @@ std::vector<Secret> findSecrets(const CanonicalPolicy &policy,
         }))
       secrets.push_back({Secret::Kind::Variable,
                          "is passed the variable " + rule.name,
-                         rule.origin.location});
+                         rule.origin.location, rule.name});
   return secrets;
 }
 

@@ -42,6 +42,7 @@ def test_planted_bytecode_changes_the_lock(world, locked):
 
 
 def test_what_the_lock_leaves_out_cannot_run(world, locked):
-    hidden = world.write(world.skill / "build/skilljail.lock", "print('hidden')\n")
+    forged = '{\n  "version": 1}\nprint("hidden")\n'
+    hidden = world.write(world.skill / "build/skilljail.lock", forged)
     locked().succeeded()
     world.contained(["python3", hidden], FORBIDDEN)

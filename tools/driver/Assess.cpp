@@ -6,6 +6,7 @@
 #include "passes/LockScope.h"
 #include "passes/Pipeline.h"
 #include "passes/RealPath.h"
+#include "passes/Versions.h"
 #include "tools/driver/Findings.h"
 #include "tools/driver/Output.h"
 
@@ -45,13 +46,11 @@ static std::optional<TemplatePolicy> readOther(const std::string &path,
   for (const Diagnostic &found : diagnostics.all().drop_front(earlier))
     if (found.severity == Severity::Error)
       return std::nullopt;
-  if (policy)
-    policy->lock.reset();
   return policy;
 }
 
 std::optional<CanonicalPolicy> lowerOther(const CompileOptions &compile,
-                                          StringRef manifest,
+                                          StringRef manifest, bool inStandIn,
                                           Diagnostics &diagnostics) {
   std::optional<PassContext> context =
       makeContext(diagnostics, compile.skill, compile.workspace, compile.home);
@@ -61,7 +60,13 @@ std::optional<CanonicalPolicy> lowerOther(const CompileOptions &compile,
   std::optional<TemplatePolicy> asked = readOther(manifest.str(), *context);
   if (!asked)
     return std::nullopt;
-  return lowerRights(std::move(*asked), *context);
+  if (inStandIn)
+    context->workspace = standInWorkspace;
+  std::optional<CanonicalPolicy> policy =
+      lowerVersion(std::move(*asked), manifest.str(), *context);
+  if (policy && manifest == compile.skill && !inStandIn)
+    policy->lock = hashLock(*policy, *context).lock;
+  return diagnostics.hasErrors() ? std::nullopt : policy;
 }
 
 namespace {

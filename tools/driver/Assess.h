@@ -48,10 +48,13 @@ Decision decide(llvm::ArrayRef<Finding> findings);
 /// "allow", "ask" or "deny".
 llvm::StringRef toString(Decision decision);
 
-/// Lowers another manifest for the same skill and places, without hashing the
-/// skill: for `compare`. `manifest` is a manifest, a skill's folder or a lock.
+/// Lowers another manifest for the same skill and places, for
+/// `compareVersions`. `manifest` is a manifest, a skill's folder or a lock.
+/// With `inStandIn`, the workspace is `standInWorkspace` and the skill is not
+/// hashed.
 std::optional<CanonicalPolicy> lowerOther(const CompileOptions &compile,
                                           llvm::StringRef manifest,
+                                          bool inStandIn,
                                           Diagnostics &diagnostics);
 
 } // namespace sj

@@ -19,6 +19,7 @@ void Batch::assess(ArrayRef<std::string> folders) {
     compile.skill = folder;
     try {
       assessments.push_back(assessSkill(compile, options));
+      assessments.back().findings = abridge(assessments.back().findings);
     } catch (const std::bad_alloc &) {
       assessments.emplace_back().findings.push_back(
           refusal(folder, "out of memory",

@@ -48,7 +48,8 @@ int checkOne(const SkillReview &review, const Arguments &arguments) {
     printJson(review, out);
   } else {
     printScreen(review, Detail::Screen, out);
-    if (review.decision() == Decision::Ask)
+    if (review.decision() == Decision::Ask &&
+        review.lockState != Assessment::LockState::Matches)
       out << "\nIf you accept these risks:  " << approveLine(review, arguments)
           << '\n';
   }

@@ -1,7 +1,7 @@
 // skilljail diff: proves that one policy grants nothing that another does not.
 
-#include "ir/Containment.h"
 #include "passes/HostFiles.h"
+#include "passes/Versions.h"
 #include "runtime/support/Failure.h"
 #include "runtime/support/Text.h"
 #include "tools/skilljail/Json.h"
@@ -56,9 +56,11 @@ void printComparison(const Comparison &comparison, const Places &places,
     out << '\n';
   }
   if (comparison.cannotProve)
-    out << paint(Tone::Bad, "Cannot prove")
-        << ": the patterns are too intricate to compare, which counts as "
-           "wider.\n";
+    out << paint(Tone::Bad, "Cannot prove") << ": "
+        << (comparison.changedProgram.empty()
+                ? "the patterns are too intricate to compare"
+                : rt::harmless(describeChangedProgram(comparison)))
+        << ", which counts as wider.\n";
 }
 
 void printComparisonAsJson(const Comparison &comparison, const Places &places,
@@ -96,10 +98,10 @@ void refuseClimbs(const Rules<PathTemplate> &manifest, PathBase standIn,
 }
 
 std::optional<CanonicalPolicy> lowerSide(const CompileOptions &options,
-                                         llvm::StringRef side) {
+                                         llvm::StringRef side, bool inStandIn) {
   Diagnostics diagnostics;
   std::optional<CanonicalPolicy> policy =
-      lowerOther(options, side, diagnostics);
+      lowerOther(options, side, inStandIn, diagnostics);
   if (!policy)
     diagnostics.print(llvm::errs());
   return policy;
@@ -118,10 +120,13 @@ int diff(const Arguments &arguments) {
                          .workspace = arguments.workspace.empty()
                                           ? neutral.workspace()
                                           : arguments.workspace};
-  std::optional<CanonicalPolicy> older = lowerSide(options, oldSide);
-  std::optional<CanonicalPolicy> newer =
-      older ? lowerSide(options, newSide) : std::nullopt;
-  if (!older || !newer)
+  std::optional<CanonicalPolicy> older, newer;
+  auto lowerBoth = [&](bool inStandIn) {
+    older = lowerSide(options, oldSide, inStandIn);
+    newer = older ? lowerSide(options, newSide, inStandIn) : std::nullopt;
+    return newer.has_value();
+  };
+  if (!lowerBoth(/*inStandIn=*/false))
     return WrongUsage;
 
   for (const CanonicalPolicy *policy : {&*older, &*newer}) {
@@ -133,7 +138,13 @@ int diff(const Arguments &arguments) {
                    "give the skill's folder as one of the two");
   }
 
-  Comparison comparison = compare(*older, *newer);
+  Comparison comparison = compareVersions(*older, *newer);
+  // A grant that happens to cover one empty workspace hides what is new there.
+  if (!comparison.widens() && arguments.workspace.empty()) {
+    if (!lowerBoth(/*inStandIn=*/true))
+      return WrongUsage;
+    comparison = compareVersions(*older, *newer);
+  }
   (arguments.json ? printComparisonAsJson
                   : printComparison)(comparison, newer->places, llvm::outs());
   return comparison.widens() ? Refused : Success;

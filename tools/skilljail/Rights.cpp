@@ -3,6 +3,7 @@
 #include "tools/skilljail/Rights.h"
 
 #include "passes/ClassTable.h"
+#include "runtime/support/Text.h"
 #include "tools/skilljail/Terminal.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -14,12 +15,9 @@ namespace sj {
 
 using Manifest = Rules<PathTemplate>;
 
-/// More than the longest host name, whose end is what matters.
-static constexpr size_t entryWidth = 300;
-
 /// In quotes if it could pass for two entries, or for words of ours.
 static std::string spell(StringRef entry) {
-  std::string text = clip(entry, entryWidth);
+  std::string text = rt::harmless(entry);
   return entry.find_first_of(" ,") == StringRef::npos ? text : '"' + text + '"';
 }
 

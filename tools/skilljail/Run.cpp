@@ -59,8 +59,12 @@ static void warnOfRisks(const SkillReview &review, const Arguments &arguments,
       << "': " << clip(review.findings.front().message, 200);
   if (risks > 1)
     out << " (and " << countOf(risks - 1, "more risk") << ')';
-  out << "\nnote: to review the skill, run   " << approveLine(review, arguments)
-      << '\n';
+  out << "\nnote: ";
+  if (review.lockState == Assessment::LockState::Matches)
+    out << clip(review.findings.front().notes.back(), 200) << '\n';
+  else
+    out << "to review the skill, run   " << approveLine(review, arguments)
+        << '\n';
 }
 
 static void refuse(const SkillReview &review, llvm::raw_ostream &out) {

@@ -18,6 +18,8 @@ namespace sj {
 static constexpr size_t nameWidth = 64;
 static constexpr size_t pathWidth = 200;
 static constexpr size_t messageWidth = 500;
+/// More than the longest host name, whose end is what matters.
+static constexpr size_t entryWidth = 300;
 /// The column at which the text of every row starts.
 static constexpr size_t margin = 13;
 
@@ -69,15 +71,16 @@ static void printFindings(ArrayRef<Finding> findings, const SkillReview *review,
   bool isLine = detail == Detail::Line;
   size_t indent = isLine ? 7 : 2, column = isLine ? 16 : margin;
   size_t limit = limitFor(detail, isLine ? 4 : 8);
+  size_t width = limitFor(detail, messageWidth);
   for (const Finding &finding : findings.take_front(limit)) {
-    std::string text = clip(finding.message, messageWidth);
+    std::string text = clip(finding.message, width);
     if (std::string place = placeOf(finding.location, review); !place.empty())
       text += " (" + place + ")";
     printRow(out, indent, labelOf(finding), column, text);
     if (!isLine)
       for (const std::string &note : finding.notes)
         printRow(out, column, paint(Tone::Faint, "-"), column + 2,
-                 clip(note, messageWidth));
+                 clip(note, width));
   }
   if (findings.size() > limit)
     out.indent(column) << paint(Tone::Strong,
@@ -100,7 +103,9 @@ static std::string joinSome(ArrayRef<std::string> items, size_t limit) {
 static void printRights(const CanonicalPolicy &policy, Detail detail,
                         raw_ostream &out) {
   printHeading("It may", out);
-  for (const Right &right : listRights(policy.manifest)) {
+  for (Right &right : listRights(policy.manifest)) {
+    for (std::string &object : right.objects)
+      object = clip(object, limitFor(detail, entryWidth));
     if (right.objects.empty() && right.none.empty())
       continue;
     out << "  " << llvm::left_justify(right.verb, margin - 2);
@@ -209,7 +214,7 @@ void printDenial(const SkillReview &review, raw_ostream &out) {
   auto denies = [](const Finding &finding) {
     return finding.decision == Decision::Deny;
   };
-  printFindingsText(ArrayRef(review.findings).take_while(denies),
+  printFindingsText(abridge(ArrayRef(review.findings).take_while(denies)),
                     review.diagnostics, out);
 }
 

@@ -22,6 +22,8 @@ llvm::raw_ostream &operator<<(llvm::raw_ostream &out, const Painted &painted) {
 }
 
 std::string clip(StringRef text, size_t width) {
+  if (width == SIZE_MAX)
+    return rt::harmless(text);
   // No character takes more than four bytes, so the rest could not be shown.
   std::string shown = rt::harmless(text.take_front(4 * (width + 1)));
   std::string_view rest = shown;

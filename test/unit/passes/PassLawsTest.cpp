@@ -6,6 +6,7 @@
 #include "ir/Printer.h"
 #include "passes/ClassTable.h"
 #include "passes/Pipeline.h"
+#include "passes/Review.h"
 #include "test/unit/ir/Generators.h"
 #include "test/unit/passes/Host.h"
 
@@ -176,6 +177,7 @@ using AddBaseline = Laws;
 using CarveClasses = Laws;
 using SimplifyLowered = Laws;
 using HashLock = Laws;
+using Judging = Laws;
 using Pipeline = Laws;
 
 RC_GTEST_FIXTURE_PROP(ResolvePrograms, AddsNoHostWrite, ()) {
@@ -318,6 +320,23 @@ RC_GTEST_FIXTURE_PROP(HashLock, ThePlacesAndTheTimeDoNotChangeTheDigest, ()) {
   context.skill = root + "/moved";
   fs::last_write_time(context.skill + "/run", fs::file_time_type::clock::now());
   RC_ASSERT(digest() == before);
+}
+
+RC_GTEST_FIXTURE_PROP(Judging, LeavesThePolicyAsItIs, ()) {
+  using Approval = Review::Approval;
+  Review review{.approval = *rc::gen::element(
+                    Approval::NotAsked, Approval::Never, Approval::Approved),
+                .strict = *rc::gen::arbitrary<bool>()};
+  if (review.approval == Approval::Approved) {
+    review.approved = {"lock", manifest};
+    review.approved->policy.lock = around("hash-lock").second.lock;
+  }
+  context.review = &review;
+  for (StringRef pass : {"check-rules", "compose"}) {
+    auto [before, after] = around(pass);
+    RC_ASSERT(before == after);
+  }
+  RC_ASSERT(review.parties.size() == 1U);
 }
 
 RC_GTEST_FIXTURE_PROP(Pipeline, PrintingAndParsingBetweenPassesChangesNothing,
