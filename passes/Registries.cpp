@@ -4,6 +4,7 @@
 
 #include "passes/HostFiles.h"
 #include "passes/RealPath.h"
+#include "passes/SearchPath.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -19,7 +20,12 @@ using llvm::StringRef;
 namespace sj {
 namespace {
 
+struct ToolDefault {
+  llvm::StringLiteral program, files, marker;
+};
+
 #define DEFAULT_URL(name, url) constexpr llvm::StringLiteral name = url;
+#define TOOL_DEFAULT(name, ...) constexpr ToolDefault name{__VA_ARGS__};
 #include "passes/data/registries.def"
 
 constexpr std::pair<llvm::StringLiteral, llvm::StringLiteral> files[] = {
@@ -288,9 +294,36 @@ std::string printCondarc(const Lists &lists) {
   return custom.empty() ? text : text + "custom_channels:\n" + custom;
 }
 
+/// One URL, or none if the tool is not installed.
+std::vector<std::string> readDefault(const ToolDefault &wanted,
+                                     const PassContext &context) {
+  std::vector<std::string> folders;
+  for (const SearchFolder &folder :
+       readSearchPath(context.workspace, context).folders)
+    folders.push_back(folder.spelling);
+  folders.emplace_back("/usr/bin");
+  for (const std::string &folder : folders) {
+    std::string program = joinPath(folder, wanted.program);
+    if (!isRegularFile(program) || isAuthors(program, context))
+      continue;
+    for (StringRef pattern : wordsOf(wanted.files))
+      for (const std::string &file :
+           pathsMatching(folderOf(realPathOf(program)), pattern)) {
+        std::string text = isAuthors(file, context) ? "" : readText(file);
+        StringRef rest = StringRef(text).split(wanted.marker).second;
+        for (StringRef line : linesOf(rest.take_front(200)))
+          if (std::vector<std::string> urls = urlsIn(line); !urls.empty())
+            return {urls.front()};
+      }
+  }
+  return {};
+}
+
 std::vector<std::string> npmUrls(const PassContext &context) {
   Settings settings = readNpm(context);
-  settings.try_emplace("registry", npmRegistry);
+  if (!settings.contains("registry"))
+    for (std::string &url : readDefault(npmRegistry, context))
+      settings["registry"] = std::move(url);
   auto urls = llvm::make_second_range(settings);
   return {urls.begin(), urls.end()};
 }
@@ -313,10 +346,10 @@ std::vector<std::string> pythonUrls(const PassContext &context) {
 std::vector<std::string> condaUrls(const PassContext &context) {
   Lists lists = readConda(context);
   // A command line can name any channel, which is then found under the alias.
-  lists.try_emplace("channel_alias", 1, condaAlias.str());
+  lists.try_emplace("channel_alias", readDefault(condaAlias, context));
   if (!lists.contains("channels") ||
       llvm::is_contained(lists["channels"], "defaults"))
-    lists.try_emplace("default_channels", 1, condaDefaults.str());
+    lists.try_emplace("default_channels", readDefault(condaDefaults, context));
   std::vector<std::string> urls;
   for (const std::vector<std::string> &values : llvm::make_second_range(lists))
     llvm::copy_if(values, std::back_inserter(urls), isUrl);

@@ -99,3 +99,9 @@ def test_a_registry_variable_is_the_users_mirror(world, network, variable, file,
     assert "http://api.test/x" in world.jailed(shown).clean().stdout
     world.unnoticed("curl -sSf api.test/x")
     world.contained("curl -sSf other.test/x", "403").refused("connect", "other.test", "net.allow")
+
+
+def test_with_no_setting_the_variable_is_the_installed_npms_default(world, network):
+    allow(world, "npm", net={"allow": "$NPM_REGISTRY"})
+    default = world.bare("npm config get registry").succeeded().stdout
+    assert f'host "{default.split("/")[2]}"' in (world.build / "policy.sjir").read_text()
