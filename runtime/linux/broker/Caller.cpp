@@ -5,12 +5,39 @@
 #include <climits>
 #include <csignal>
 #include <cstring>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 namespace sj::rt {
+
+namespace {
+/// Narrows a thread's affinity for a scope, where that is possible.
+class HeldOnThisCore {
+public:
+  explicit HeldOnThisCore(pid_t thread) : thread(thread) {
+    int core = sched_getcpu();
+    if (core < 0 || sched_getaffinity(thread, sizeof before, &before) < 0 ||
+        !CPU_ISSET(core, &before) || CPU_COUNT(&before) == 1)
+      return;
+    cpu_set_t only{};
+    CPU_SET(core, &only);
+    isHeld = sched_setaffinity(thread, sizeof only, &only) == 0;
+  }
+  HeldOnThisCore(const HeldOnThisCore &) = delete;
+  ~HeldOnThisCore() {
+    if (isHeld)
+      sched_setaffinity(thread, sizeof before, &before);
+  }
+
+private:
+  pid_t thread;
+  cpu_set_t before;
+  bool isHeld = false;
+};
+} // namespace
 
 std::optional<Caller> Caller::receive(std::shared_ptr<Command> command) {
   Caller caller;
@@ -28,12 +55,15 @@ void Caller::answer(const Reply &reply) const {
     return;
   case Reply::Kind::Descriptor: {
     seccomp_notif_addfd add{.id = call.id,
-                            .flags = SECCOMP_ADDFD_FLAG_SEND,
                             .srcfd = static_cast<unsigned>(reply.fd.get()),
                             .newfd_flags = reply.closeOnExec ? O_CLOEXEC : 0U};
-    if (ioctl(from->listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &add) >= 0)
-      return;
-    response.error = -errno;
+    // The caller wakes to take the descriptor, and then wakes the broker. The
+    // kernel would rouse an idle core for each, which costs more than all the
+    // rest of an open. The caller runs none of its own code until the answer.
+    HeldOnThisCore callerHeld(thread()), brokerHeld(0);
+    int number = ioctl(from->listener.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &add);
+    response.val = std::max(number, 0);
+    response.error = number < 0 ? -errno : 0;
     break;
   }
   case Reply::Kind::Continue:
