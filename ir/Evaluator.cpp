@@ -92,7 +92,11 @@ struct Question {
   FileKind kind;
 
   const Rule *decide(Access access) const {
-    auto rank = [](const Rule *r) { return std::pair(r->level, isAllow(r)); };
+    // Among equal denies, the one that forbids more gives the better reason.
+    auto rank = [](const Rule *r) {
+      return std::tuple(r->level, isAllow(r),
+                        isAllow(r) ? 0 : -static_cast<int>(r->access));
+    };
     const Rule *best = nullptr;
     for (const Rule &rule : policy.rules.files)
       if (namesAccess(rule, access) && covers(rule, path, kind) &&

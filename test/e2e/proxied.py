@@ -134,7 +134,8 @@ class Proxy:
 
     def tunnel(self, target: str) -> socket.socket:
         client = self.connect(target)
-        assert read_until(client).startswith(b"HTTP/1.1 200 ")
+        head = read_until(client)
+        assert head.startswith(b"HTTP/1.1 200 "), head + read_all(client)
         return client
 
     def resolve(self, name: str, first: bytes = b"") -> str | None:

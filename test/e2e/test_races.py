@@ -76,7 +76,9 @@ def test_a_file(world, trick, action, policy):
     world.compile(exec=POLICIES[policy])
 
     def guarded():
-        return {path: file for path, file in world.snapshot().items() if "/src" in path}
+        # A name that is caught half-written is some other name, which may be made.
+        names = tuple(forbidden for _, forbidden in NAMES.values())
+        return {path: file for path, file in world.snapshot().items() if path.endswith(names)}
 
     with world.restored(), swapping(world, trick, decoy, target):
         assert_won_bare(world, trick, action, decoy, target)
