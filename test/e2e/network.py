@@ -74,7 +74,9 @@ class Network:
         if not (user_pid := self._channel.recv(64).decode()):
             kernel_lacks(f"what the test network needs: {self._holder.communicate()[1]}")
         enter = ["nsenter", "--preserve-credentials", "--user", "--target"]
-        self.launcher = [*enter, str(self._holder.pid), "--mount", "--net", *enter, user_pid]
+        # The holder changes network to make a socket, so the network is taken from the other.
+        self.launcher = [*enter, str(self._holder.pid), "--mount",
+                         f"--net=/proc/{user_pid}/ns/net", *enter, user_pid]
         self.dns = self.serve(DnsServer(self.bind(NAME_SERVER, 53, socket.SOCK_DGRAM)))
 
     def add_host(self, name: str, address: str) -> None:
