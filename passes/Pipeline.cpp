@@ -3,6 +3,7 @@
 #include "passes/Pipeline.h"
 
 #include "ir/Verifier.h"
+#include "passes/RealPath.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
@@ -63,6 +64,7 @@ ArrayRef<PassInfo> allPasses() { return passTable; }
 
 std::optional<AnyPolicy> runPasses(ArrayRef<PassInfo> passes, AnyPolicy policy,
                                    PassContext &context) {
+  RememberedNames names;
   size_t earlier = context.diagnostics.all().size();
   // A pass drops what it refuses, so the next one can still find its own
   // errors. Only IR that is broken stops the run.

@@ -24,6 +24,31 @@ static std::optional<std::string> readLink(const std::string &path) {
   return std::string(target.data(), size);
 }
 
+/// That of the outermost RememberedNames.
+static thread_local StringMap<unsigned> *remembered = nullptr;
+
+RememberedNames::RememberedNames() {
+  if (!remembered)
+    remembered = &modes;
+}
+
+RememberedNames::~RememberedNames() {
+  if (remembered == &modes)
+    remembered = nullptr;
+}
+
+/// 0 if there is no such name.
+static unsigned modeOf(const std::string &path) {
+  auto ask = [&]() -> unsigned {
+    struct stat status;
+    return ::lstat(path.c_str(), &status) == 0 ? status.st_mode : 0;
+  };
+  if (!remembered)
+    return ask();
+  auto [entry, isNew] = remembered->try_emplace(path);
+  return isNew ? entry->second = ask() : entry->second;
+}
+
 RealPath resolvePathIn(StringRef folder, StringRef relative) {
   RealPath real;
   real.isFolder = true;
@@ -48,13 +73,13 @@ RealPath resolvePathIn(StringRef folder, StringRef relative) {
 
     size_t parentSize = path.size();
     path.append("/").append(name);
-    struct stat status;
-    if (missing > 0 || ::lstat(path.c_str(), &status) != 0) {
+    unsigned mode = missing > 0 ? 0 : modeOf(path);
+    if (mode == 0) {
       ++missing;
       continue;
     }
-    real.isFolder = S_ISDIR(status.st_mode);
-    if (!S_ISLNK(status.st_mode))
+    real.isFolder = S_ISDIR(mode);
+    if (!S_ISLNK(mode))
       continue;
 
     real.loops |= real.links.size() == maxLinks;

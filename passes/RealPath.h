@@ -5,6 +5,8 @@
 
 #include "ir/Policy.h"
 
+#include "llvm/ADT/StringMap.h"
+
 #include <utility>
 
 namespace sj {
@@ -33,6 +35,18 @@ RealPath resolvePathIn(llvm::StringRef folder, llvm::StringRef relative);
 /// that led to `real` works there too.
 void addLinks(CanonicalPolicy &policy, const RealPath &real,
               llvm::StringRef pass);
+
+/// While one exists, this thread asks the kernel about each name only once. A
+/// lowering resolves hundreds of paths through the same few folders.
+class RememberedNames {
+public:
+  RememberedNames();
+  RememberedNames(const RememberedNames &) = delete;
+  ~RememberedNames();
+
+private:
+  llvm::StringMap<unsigned> modes;
+};
 
 } // namespace sj
 

@@ -36,7 +36,11 @@ static bool isHarmful(char32_t c) {
 }
 
 std::string harmless(std::string_view text) {
-  std::string result;
+  // Most text is printable ASCII throughout.
+  auto plain = std::ranges::find_if(
+      text, [](unsigned char c) { return c < ' ' || c > '~'; });
+  std::string result(text.begin(), plain);
+  text.remove_prefix(result.size());
   while (!text.empty()) {
     std::string_view bytes = text;
     char32_t c = takeChar(text);

@@ -131,8 +131,9 @@ TEST_F(Classes, AWorkspaceInsideAProtectedFolderIsProtected) {
 }
 
 TEST_F(Classes, ACheckoutIsJudgedFromItsOwnTop) {
-  for (std::string place : {at(".claude/worktrees/a"), at("project.git/main"),
-                            at("~/.codex/worktrees/a/b")}) {
+  for (const std::string &place :
+       {at(".claude/worktrees/a"), at("project.git/main"),
+        at("~/.codex/worktrees/a/b")}) {
     context.workspace = place;
     make(".git");
     ASSERT_EQ(lowerRules(writeWorkspace), "");
