@@ -29,10 +29,6 @@ using Rule = FileRule<CanonicalPattern>;
 using Selection = std::vector<const Rule *>;
 using Patterns = std::vector<Segments>;
 
-bool repeats(const Segment &segment) {
-  return std::holds_alternative<AnyDepth>(segment);
-}
-
 /// Tells which patterns may meet some rules, however a volume folds names.
 class Vicinity {
 public:

@@ -182,10 +182,6 @@ static Regex oneName(const Segment &segment, Bound bound) {
   return otherThan(std::vector<StringRef>(stops.begin(), stops.end()));
 }
 
-static bool repeats(const Segment &segment) {
-  return std::holds_alternative<AnyDepth>(segment);
-}
-
 static Regex pathRegex(ArrayRef<Segment> segments, Bound bound) {
   std::string regex;
   for (const Segment &segment : segments) {

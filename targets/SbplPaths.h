@@ -10,6 +10,10 @@
 
 namespace sj::sbpl {
 
+inline bool repeats(const Segment &segment) {
+  return std::holds_alternative<AnyDepth>(segment);
+}
+
 /// Which way to err where a filter cannot be exact. What allows is Narrow. What
 /// refuses is Wide, and matches every letter case.
 enum class Bound { Narrow, Wide };

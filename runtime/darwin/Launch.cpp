@@ -7,6 +7,7 @@
 #include "runtime/darwin/Process.h"
 #include "runtime/darwin/Proxy.h"
 #include "runtime/darwin/Signals.h"
+#include "runtime/launch/Handover.h"
 #include "runtime/launch/Inheritance.h"
 #include "runtime/report/AuditLog.h"
 #include "runtime/report/Report.h"

@@ -1,4 +1,5 @@
 #include "runtime/darwin/Process.h"
+#include "runtime/launch/Handover.h"
 #include "runtime/launch/Launch.h"
 #include "runtime/support/Failure.h"
 
@@ -57,14 +58,6 @@ Pipe::Pipe() {
   writing = adopt(ends[1], "make a pipe");
   for (int end : ends)
     check(fcntl(end, F_SETFL, O_NONBLOCK), "make a pipe");
-}
-
-static std::vector<char *> pointersTo(std::vector<std::string> &strings) {
-  std::vector<char *> pointers;
-  for (std::string &text : strings)
-    pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 pid_t spawn(std::vector<std::string> words,

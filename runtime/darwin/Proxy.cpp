@@ -1,12 +1,12 @@
 #include "runtime/darwin/Proxy.h"
 #include "runtime/darwin/Process.h"
+#include "runtime/launch/Handover.h"
 #include "runtime/proxy/Protocol.h"
 #include "runtime/support/Failure.h"
 
 #include <csignal>
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,14 +42,6 @@ Proxy::~Proxy() {
     waitpid(process, nullptr, 0);
 }
 
-/// Ctrl-C is for the command, and a pipe must close when that is done with it.
-static void detach() {
-  check(setsid(), "start a session");
-  Fd nothing(check(open("/dev/null", O_RDWR), "open", "/dev/null"));
-  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    check(dup2(nothing.get(), stream), "leave the standard streams");
-}
-
 void Proxy::start() {
   std::string path = folders.keep("proxy.json", serialize(allowlist));
   Fd rules = adopt(open(path.c_str(), O_RDONLY), "read the proxy's rules");
@@ -61,7 +53,7 @@ void Proxy::start() {
   process = spawn(
       {programPath("sj-proxy")}, {},
       {rules.get(), theirs.get(), listener.get(), dns.get(), sockets.get()},
-      detach, proxyCure);
+      leaveTerminalAndStreams, proxyCure);
   events = std::move(ours);
 }
 
@@ -91,16 +83,11 @@ void Proxy::serve() {
   }
 }
 
-static bool isReadable(const Fd &fd, std::chrono::milliseconds patience) {
-  pollfd watched{fd.get(), POLLIN, 0};
-  return fd && poll(&watched, 1, static_cast<int>(patience.count())) > 0;
-}
-
 void Proxy::finish() {
-  if (!wasStarted && isReadable(listener, {}))
+  if (!wasStarted && isReadable(listener))
     serve();
   if (events && shutdown(events.get(), SHUT_WR) == 0)
-    while (isReadable(events, 2 * proxy::deliveryTime))
+    while (isReadable(events, 2 * proxy::deliveryTime.count()))
       takeEvent();
 }
 

@@ -2,7 +2,6 @@
 #include "runtime/support/Failure.h"
 
 #include <csignal>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <tuple>
 #include <unistd.h>
@@ -81,20 +80,5 @@ bool reapCommand(int &status) {
 }
 
 bool wasReceived(int number) { return received[number]; }
-
-void exitAs(int status) {
-  if (WIFEXITED(status))
-    _exit(WEXITSTATUS(status));
-  int number = WTERMSIG(status);
-  rlimit noCore{0, 0};
-  setrlimit(RLIMIT_CORE, &noCore);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, number);
-  signal(number, SIG_DFL);
-  raise(number);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  _exit(128 + number);
-}
 
 } // namespace sj::rt::darwin

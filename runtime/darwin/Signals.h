@@ -19,7 +19,6 @@ void forwardSignals(pid_t command, int wake);
 bool reapCommand(int &status);
 /// Whether sj-exec has been sent this signal.
 bool wasReceived(int number);
-[[noreturn]] void exitAs(int status);
 
 } // namespace sj::rt::darwin
 

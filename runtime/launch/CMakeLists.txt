@@ -1,1 +1,1 @@
-sj_library(sjLaunch SOURCES Inheritance.cpp PUBLIC sjFormat sjSupport)
+sj_library(sjLaunch SOURCES Handover.cpp Inheritance.cpp PUBLIC sjFormat sjSupport)

@@ -1,9 +1,9 @@
 #include "runtime/linux/JobControl.h"
+#include "runtime/launch/Handover.h"
 #include "runtime/linux/Paths.h"
 #include "runtime/support/Failure.h"
 
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,17 +42,6 @@ void JobControl::restoreSignals() const {
   sigprocmask(SIG_SETMASK, &mask, nullptr);
 }
 
-/// Takes the default action of a signal that is otherwise blocked.
-static void suffer(int number) {
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, number);
-  signal(number, SIG_DFL);
-  raise(number);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
-  sigprocmask(SIG_BLOCK, &only, nullptr);
-}
-
 int JobControl::await(pid_t child) const {
   sigset_t all;
   sigfillset(&all);
@@ -85,15 +74,6 @@ int JobControl::await(pid_t child) const {
       (front == child || (kill(-front, 0) < 0 && errno == ESRCH)))
     tcsetpgrp(tty.get(), getpgrp());
   return status;
-}
-
-void JobControl::exitAs(int status) {
-  if (WIFEXITED(status))
-    _exit(WEXITSTATUS(status));
-  rlimit noCore{0, 0};
-  setrlimit(RLIMIT_CORE, &noCore);
-  suffer(WTERMSIG(status));
-  _exit(128 + WTERMSIG(status));
 }
 
 } // namespace sj::rt

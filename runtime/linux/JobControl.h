@@ -31,7 +31,6 @@ public:
   void restoreSignals() const;
   /// Gives the child's wait status.
   int await(pid_t child) const;
-  [[noreturn]] static void exitAs(int status);
 
 private:
   Fd tty;

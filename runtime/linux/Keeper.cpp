@@ -22,11 +22,6 @@
 namespace sj::rt {
 namespace {
 
-bool isReadable(const Fd &fd, int milliseconds = 0) {
-  pollfd watched{fd.get(), POLLIN};
-  return fd && poll(&watched, 1, milliseconds) > 0;
-}
-
 /// See Event::ifOnHost. Only the host's tables are read: nothing is dialled.
 bool hostHas(const std::string &thing) {
   if (!thing.starts_with(':'))

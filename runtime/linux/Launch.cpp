@@ -1,4 +1,15 @@
-#include "runtime/linux/Launch.h"
+// Runs one command in a jail.
+//
+//   sj-exec ── command            in the jail, and confined
+//      ├── init                   in the jail: the broker
+//      └── keeper ── sj-proxy     outside
+//
+// The command is a true child of sj-exec, in a kept jail too. So it inherits
+// the caller's terminal, process group, limits and signal mask, as it would
+// without a jail.
+
+#include "runtime/launch/Launch.h"
+#include "runtime/launch/Handover.h"
 #include "runtime/launch/Inheritance.h"
 #include "runtime/linux/Confinement.h"
 #include "runtime/linux/Init.h"
@@ -120,10 +131,7 @@ static void addUnseenPaths(std::vector<std::string> &list, char **command,
   }
   // The listener is closed by now. If the broker never gets it, every call that
   // it should have judged fails, and the first of them is execve.
-  std::vector<char *> pointers;
-  for (std::string &entry : environment)
-    pointers.push_back(entry.data());
-  pointers.push_back(nullptr);
+  std::vector<char *> pointers = pointersTo(environment);
   environ = pointers.data();
   job.restoreSignals();
   execvp(options.command[0], options.command);
@@ -213,7 +221,7 @@ void launch(const LaunchOptions &options) {
     addUnseenPaths(finish, options.command, policy, current);
   sendMessage(keeper.get(), finish);
   printReport(keeper, options);
-  JobControl::exitAs(status);
+  exitAs(status);
 }
 
 void endKeptJail(const LaunchOptions &options) {

@@ -1,12 +1,11 @@
 #include "runtime/linux/Process.h"
+#include "runtime/launch/Handover.h"
 #include "runtime/support/Failure.h"
-#include "runtime/support/Fd.h"
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -51,11 +50,8 @@ void closeOtherDescriptors(std::vector<int> keep) {
 
 void detach(std::vector<int> keep) {
   closeOtherDescriptors(std::move(keep));
-  check(setsid(), "start a session");
+  leaveTerminalAndStreams();
   check(chdir("/"), "leave the current folder");
-  Fd nothing(check(open("/dev/null", O_RDWR | O_CLOEXEC), "open", "/dev/null"));
-  for (int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
-    check(dup2(nothing.get(), stream), "leave the standard streams");
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
   umask(022);

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
 namespace sj::rt {
@@ -15,6 +16,11 @@ Fd::~Fd() {
 }
 
 Fd Fd::duplicate() const { return Fd(fcntl(fd, F_DUPFD_CLOEXEC, 0)); }
+
+bool isReadable(const Fd &fd, int milliseconds) {
+  pollfd watched{fd.get(), POLLIN, 0};
+  return fd && poll(&watched, 1, milliseconds) > 0;
+}
 
 std::optional<std::string> readFile(int folder, const char *path,
                                     size_t limit) {

@@ -32,6 +32,9 @@ private:
   int fd = -1;
 };
 
+/// Whether a read would not block, now or within that time.
+bool isReadable(const Fd &fd, int milliseconds = 0);
+
 /// Nothing, and errno, on failure; EFBIG for more than `limit` bytes.
 std::optional<std::string> readFile(int folder, const char *path, size_t limit);
 bool writeAll(int fd, std::string_view data);
